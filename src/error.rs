@@ -1,0 +1,61 @@
+//! The crate's one error type.
+
+use std::path::PathBuf;
+
+/// The result of any fallible call in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call failed, and where.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The operating system's reason.
+        source: std::io::Error,
+    },
+    /// The data are malformed or contradict each other.
+    #[error("{place}: {cause}")]
+    Data {
+        /// The line, column, person or situation at fault.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// An argument or a setting cannot be used.
+    #[error("{what}: {cause}")]
+    Invalid {
+        /// The argument or setting.
+        what: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// An integrand or a likelihood gave a value with which no estimate can be formed.
+    #[error("{place}: {cause}")]
+    NotFinite {
+        /// The point or the observation.
+        place: String,
+        /// The value met there.
+        cause: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn data(place: impl Into<String>, cause: impl Into<String>) -> Self {
+        let (place, cause) = (place.into(), cause.into());
+        Self::Data { place, cause }
+    }
+
+    pub(crate) fn invalid(what: impl Into<String>, cause: impl Into<String>) -> Self {
+        let (what, cause) = (what.into(), cause.into());
+        Self::Invalid { what, cause }
+    }
+
+    pub(crate) fn not_finite(place: impl Into<String>, cause: impl Into<String>) -> Self {
+        let (place, cause) = (place.into(), cause.into());
+        Self::NotFinite { place, cause }
+    }
+}

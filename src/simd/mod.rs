@@ -1,0 +1,44 @@
+//! Lanes, the choice of instruction set at run time, and vector functions.
+//!
+//! Vectors have eight lanes on every CPU, so sums are taken in the same order everywhere.
+//! A kernel is an `#[inline(always)]` function generic over [`Simd`], entered by [`vectorized!`].
+
+mod rows;
+
+pub(crate) use fearless_simd::prelude::*;
+pub(crate) use rows::Rows;
+
+/// Numbers in a vector.
+pub(crate) const LANES: usize = 8;
+
+/// A vector of [`LANES`] numbers.
+pub(crate) type Vector<S> = fearless_simd::f64x8<S>;
+
+/// Evaluates `$body` compiled for the best instruction set of this CPU, bound to `$simd`.
+macro_rules! vectorized {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
+    };
+}
+pub(crate) use vectorized;
+
+#[inline(always)]
+pub(crate) fn splat<S: Simd>(simd: S, value: f64) -> Vector<S> {
+    Vector::splat(simd, value)
+}
+
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, lanes: &[f64; LANES]) -> Vector<S> {
+    Vector::load_array_ref(simd, lanes)
+}
+
+/// The whole vectors of a row.
+#[inline(always)]
+pub(crate) fn vectors(row: &[f64]) -> &[[f64; LANES]] {
+    row.as_chunks().0
+}
+
+#[inline(always)]
+pub(crate) fn vectors_mut(row: &mut [f64]) -> &mut [[f64; LANES]] {
+    row.as_chunks_mut().0
+}
