@@ -1,0 +1,133 @@
+//! What the text of one cell means.
+
+/// Decimals of up to this many digits survive a round trip through an `f64`.
+const EXACT_DIGITS: usize = 15;
+
+const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+];
+
+pub(super) fn is_missing(cell: &[u8]) -> bool {
+    matches!(cell, b"" | b"." | b"NA" | b"NaN" | b"nan")
+}
+
+/// The meaning of true, false, yes or no, in any letter case.
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    [
+        ("true", true),
+        ("false", false),
+        ("yes", true),
+        ("no", false),
+    ]
+    .into_iter()
+    .find_map(|(word, truth)| cell.eq_ignore_ascii_case(word).then_some(truth))
+}
+
+/// A number, and how it was written.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Number {
+    pub value: f64,
+    /// The decimal point or comma.
+    pub mark: Option<u8>,
+    /// The count of digits after the mark.
+    pub decimals: usize,
+    /// The last decimal is a zero.
+    pub padded: bool,
+    /// The value, the mark and the count of decimals give the text back.
+    pub plain: bool,
+    /// The mark could be a thousands separator, as in `1,250`.
+    pub maybe_thousands: bool,
+    /// A fraction written as no id is: with an exponent, very many digits or no whole part.
+    pub measurement: bool,
+}
+
+impl Number {
+    /// Reads a finite number with either decimal mark.
+    #[inline]
+    pub fn parse(cell: &[u8]) -> Option<Self> {
+        let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+        let mut mantissa = 0_u64;
+        let mut mark_at = None;
+        let mut only_digits = true;
+        for (at, &byte) in unsigned.iter().enumerate() {
+            match byte {
+                // Only a mantissa too long to be used can wrap.
+                b'0'..=b'9' => {
+                    mantissa = mantissa
+                        .wrapping_mul(10)
+                        .wrapping_add(u64::from(byte - b'0'));
+                }
+                b'.' | b',' if mark_at.is_none() => mark_at = Some(at),
+                b'e' | b'E' | b'+' | b'-' => only_digits = false,
+                _ => return None,
+            }
+        }
+        let whole_digits = mark_at.unwrap_or(unsigned.len());
+        let decimals = mark_at.map_or(0, |at| unsigned.len() - at - 1);
+        let mark = mark_at.map(|at| unsigned[at]);
+        let short = only_digits && whole_digits > 0 && whole_digits + decimals <= EXACT_DIGITS;
+        let value = if short {
+            // Both operands are exact, so the quotient is correctly rounded.
+            let size = mantissa as f64 / POWERS_OF_TEN[decimals];
+            if unsigned.len() < cell.len() {
+                -size
+            } else {
+                size
+            }
+        } else {
+            parse_in_full(cell, mark)?
+        };
+        let leading_zero = unsigned.starts_with(b"0");
+        Some(Self {
+            value,
+            mark,
+            decimals,
+            padded: decimals > 0 && unsigned.ends_with(b"0"),
+            plain: short && !(leading_zero && whole_digits > 1) && mark.is_some() == (decimals > 0),
+            maybe_thousands: short && decimals == 3 && whole_digits <= 3 && !leading_zero,
+            measurement: !short && value.fract() != 0.0,
+        })
+    }
+}
+
+fn parse_in_full(cell: &[u8], mark: Option<u8>) -> Option<f64> {
+    let mut buffer;
+    let with_point = if mark == Some(b',') {
+        buffer = [0; 64];
+        let copy = buffer.get_mut(..cell.len())?;
+        for (to, &from) in copy.iter_mut().zip(cell) {
+            *to = if from == b',' { b'.' } else { from };
+        }
+        copy
+    } else {
+        cell
+    };
+    let value: f64 = str::from_utf8(with_point).ok()?.parse().ok()?;
+    value.is_finite().then_some(value)
+}
+
+/// How a column writes its numbers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Style {
+    /// Shorter numbers are padded with zeros to this many decimals.
+    pub decimals: usize,
+    pub decimal_comma: bool,
+}
+
+impl Style {
+    pub fn write(self, value: f64) -> String {
+        let mut text = value.to_string();
+        let decimals = text.split_once('.').map_or(0, |(_, digits)| digits.len());
+        if decimals < self.decimals {
+            if decimals == 0 {
+                text.push('.');
+            }
+            text.extend(std::iter::repeat_n('0', self.decimals - decimals));
+        }
+        if self.decimal_comma {
+            text.replace('.', ",")
+        } else {
+            text
+        }
+    }
+}
