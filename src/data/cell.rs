@@ -131,3 +131,25 @@ impl Style {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::Number;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn parsing_agrees_with_the_standard_library(
+            text in r"[-+]?[0-9]{0,12}\.?[0-9]{0,12}(e-?[0-9]{1,3})?|[-+.e0-9]{0,5}"
+        ) {
+            let expected = text.parse().ok().filter(|value: &f64| value.is_finite()).map(f64::to_bits);
+            for text in [text.replace('.', ","), text] {
+                prop_assert_eq!(Number::parse(text.as_bytes()).map(|n| n.value.to_bits()), expected);
+            }
+        }
+    }
+}

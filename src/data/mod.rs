@@ -11,6 +11,8 @@ mod long;
 mod read;
 mod sample;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use choices::Choices;
 pub use long::LongFormat;
