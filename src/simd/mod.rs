@@ -3,10 +3,21 @@
 //! Vectors have eight lanes on every CPU, so sums are taken in the same order everywhere.
 //! A kernel is an `#[inline(always)]` function generic over [`Simd`], entered by [`vectorized!`].
 
+mod exp;
+mod ln;
+mod normal;
+mod polynomial;
 mod rows;
+#[cfg(test)]
+mod testing;
 
+pub(crate) use exp::{exp, exp2_bounded};
 pub(crate) use fearless_simd::prelude::*;
+pub(crate) use ln::{ln, ln_normal};
+pub(crate) use normal::normal_quantile;
 pub(crate) use rows::Rows;
+#[cfg(test)]
+pub(crate) use testing::levels;
 
 /// Numbers in a vector.
 pub(crate) const LANES: usize = 8;
