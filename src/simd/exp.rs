@@ -13,7 +13,6 @@ const ROUNDER: f64 = 6_755_399_441_055_744.0;
 ///
 /// The constant is held at 1, so that whole powers are exact. The rest is the Remez fit of
 /// (2^r − 1)/r under the weight |r|/2^r, made in 50-digit arithmetic.
-#[expect(clippy::approx_constant, reason = "fitted, and not equal to ln 2")]
 const EXP2: [f64; 11] = [
     1.0,
     0.6931471805599492,

@@ -22,8 +22,8 @@ pub(super) fn fill<S: Simd>(simd: S, stream: &mut Stream, count: u64, first: u64
         for lanes in vectors_mut(&mut out[row]) {
             let rotated = permute(points.min(count - 1), count, rounds) + rotation;
             let stratum: Vector<S> = rotated
-                .simd_ge(count)
-                .select(rotated - count, rotated)
+                .simd_lt(count)
+                .select(rotated, rotated - count)
                 .to_float();
             grid::snap((stratum + load(simd, lanes)) * stratum_width).store_array(lanes);
             points += LANES as u64;
@@ -40,11 +40,11 @@ fn permute<S: Simd>(points: Words<S>, count: u64, rounds: &[u64; KEYS - 1]) -> W
     let bits = count.next_power_of_two().ilog2();
     let mut values = mix(points, bits, rounds);
     loop {
-        let is_outside = values.simd_ge(count);
-        if is_outside.all_false() {
+        let is_inside = values.simd_lt(count);
+        if is_inside.all_true() {
             return values;
         }
-        values = is_outside.select(mix(values, bits, rounds), values);
+        values = is_inside.select(values, mix(values, bits, rounds));
     }
 }
 

@@ -6,6 +6,8 @@ mod halton;
 mod latin_hypercube;
 mod pseudo_random;
 mod sobol;
+#[cfg(test)]
+mod tests;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
