@@ -33,6 +33,12 @@ fn add_to_exponent<S: Simd>(x: Vector<S>, rounded: Vector<S>) -> Vector<S> {
     Vector::from_bits(x.to_bits() + (rounded.to_bits() << 52))
 }
 
+/// 2^n for a whole n from −1020 to 1020.
+#[inline(always)]
+pub(crate) fn power_of_two<S: Simd>(n: Vector<S>) -> Vector<S> {
+    add_to_exponent(splat(n.simd, 1.0), n + ROUNDER)
+}
+
 /// 2^t for −1020 ≤ t ≤ 1020. Anything else, NaN included, gives an arbitrary number.
 #[inline(always)]
 pub(crate) fn exp2_bounded<S: Simd>(t: Vector<S>) -> Vector<S> {

@@ -3,6 +3,7 @@
 //! Vectors have eight lanes on every CPU, so sums are taken in the same order everywhere.
 //! A kernel is an `#[inline(always)]` function generic over [`Simd`], entered by [`vectorized!`].
 
+mod algebra;
 mod exp;
 mod ln;
 mod normal;
@@ -11,7 +12,8 @@ mod rows;
 #[cfg(test)]
 mod testing;
 
-pub(crate) use exp::{exp, exp2_bounded};
+pub(crate) use algebra::*;
+pub(crate) use exp::{exp, exp2_bounded, power_of_two};
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use ln::{ln, ln_normal};
 pub(crate) use normal::normal_quantile;

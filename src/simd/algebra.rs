@@ -1,0 +1,101 @@
+//! Sums and products of rows. Every row is a whole number of vectors.
+
+use super::{Simd, SimdBase, SimdFloat, load, splat, vectors, vectors_mut};
+
+/// Σ aᵢ.
+#[inline(always)]
+pub(crate) fn sum<S: Simd>(simd: S, a: &[f64]) -> f64 {
+    let mut total = splat(simd, 0.0);
+    for a in vectors(a) {
+        total += load(simd, a);
+    }
+    total.reduce_sum()
+}
+
+/// Σ aᵢbᵢ.
+#[inline(always)]
+pub(crate) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let mut total = splat(simd, 0.0);
+    for (a, b) in vectors(a).iter().zip(vectors(b)) {
+        total = load(simd, a).mul_add(load(simd, b), total);
+    }
+    total.reduce_sum()
+}
+
+/// outᵢ += factor · aᵢ.
+#[inline(always)]
+pub(crate) fn add_scaled<S: Simd>(simd: S, out: &mut [f64], factor: f64, a: &[f64]) {
+    for (out, a) in vectors_mut(out).iter_mut().zip(vectors(a)) {
+        *out = *load(simd, a).mul_add(factor, load(simd, out));
+    }
+}
+
+/// outᵢ += aᵢbᵢ.
+#[inline(always)]
+pub(crate) fn add_product<S: Simd>(simd: S, out: &mut [f64], a: &[f64], b: &[f64]) {
+    for ((out, a), b) in vectors_mut(out).iter_mut().zip(vectors(a)).zip(vectors(b)) {
+        *out = *load(simd, a).mul_add(load(simd, b), load(simd, out));
+    }
+}
+
+/// outᵢ = aᵢbᵢ.
+#[inline(always)]
+pub(crate) fn set_product<S: Simd>(simd: S, out: &mut [f64], a: &[f64], b: &[f64]) {
+    for ((out, a), b) in vectors_mut(out).iter_mut().zip(vectors(a)).zip(vectors(b)) {
+        *out = *(load(simd, a) * load(simd, b));
+    }
+}
+
+/// outᵢ *= aᵢ.
+#[inline(always)]
+pub(crate) fn multiply<S: Simd>(simd: S, out: &mut [f64], a: &[f64]) {
+    for (out, a) in vectors_mut(out).iter_mut().zip(vectors(a)) {
+        *out = *(load(simd, out) * load(simd, a));
+    }
+}
+
+/// outᵢ *= factor.
+#[inline(always)]
+pub(crate) fn scale<S: Simd>(simd: S, out: &mut [f64], factor: f64) {
+    for out in vectors_mut(out) {
+        *out = *(load(simd, out) * factor);
+    }
+}
+
+/// Adds the lower triangle of A B′ to the column-major square matrix `out`.
+///
+/// `a` and `b` hold equally many rows of the given width.
+#[inline(always)]
+pub(crate) fn add_lower_products<S: Simd>(
+    simd: S,
+    out: &mut [f64],
+    a: &[f64],
+    b: &[f64],
+    width: usize,
+) {
+    // Four sums at once share a load and hide each other's latency.
+    const GROUP: usize = 4;
+    let count = b.len() / width;
+    for (column, b) in b.chunks_exact(width).enumerate() {
+        let b = vectors(b);
+        let out = &mut out[column * count..][column..count];
+        let (groups, rest) = out.as_chunks_mut::<GROUP>();
+        let (grouped, single) = a[column * width..].split_at(groups.len() * GROUP * width);
+        for (out, a) in groups.iter_mut().zip(grouped.chunks_exact(GROUP * width)) {
+            let a = vectors(a);
+            let rows = [0, 1, 2, 3].map(|row| &a[row * b.len()..][..b.len()]);
+            let mut totals = [splat(simd, 0.0); GROUP];
+            for (position, b) in b.iter().enumerate() {
+                for (total, row) in totals.iter_mut().zip(rows) {
+                    *total = load(simd, &row[position]).mul_add(load(simd, b), *total);
+                }
+            }
+            for (out, total) in out.iter_mut().zip(totals) {
+                *out += total.reduce_sum();
+            }
+        }
+        for (out, a) in rest.iter_mut().zip(single.chunks_exact(width)) {
+            *out += dot(simd, a, b.as_flattened());
+        }
+    }
+}
