@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::sml::Fit;
+
 /// The result of any fallible call in this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -40,6 +42,12 @@ pub enum Error {
         place: String,
         /// The value met there.
         cause: String,
+    },
+    /// A fit ended short of its goal. [`Fit::stop`] says why.
+    #[error("{}", fit.failure())]
+    NotConverged {
+        /// The fit at the point where it ended.
+        fit: Box<Fit>,
     },
 }
 

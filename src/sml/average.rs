@@ -1,0 +1,202 @@
+//! One observation's average over draws: its log likelihood, score and Hessian.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::Block;
+use crate::simd::{
+    self, Rows, Select, Simd, SimdBase, load, splat, vectorized, vectors, vectors_mut,
+};
+
+/// Why an observation has no finite average.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fault {
+    LogValue(f64),
+    AlwaysZero,
+    Score(usize),
+    Hessian(usize),
+}
+
+/// Running sums over an observation's draws, each weighted by m relative to the largest m so far.
+#[derive(Debug, Default)]
+pub(super) struct Sums {
+    /// The largest ln m so far.
+    shift: f64,
+    /// The weights of the latest block.
+    pub weights: Rows,
+    /// Σ m, then Σ m ∇ ln m, kept apart by position in the block: these are the replicates.
+    pub lanes: Rows,
+    squares: f64,
+    weighted_gradients: Rows,
+    /// Σ m ∇ ln m ∇ ln m′, lower triangle.
+    outer: DMatrix<f64>,
+    /// Σ m ∇² ln m, lower triangle.
+    pub second: DMatrix<f64>,
+    with_hessian: bool,
+}
+
+/// An observation's simulated log likelihood and its derivatives.
+#[derive(Debug, Default)]
+pub(super) struct Average {
+    pub log_likelihood: f64,
+    pub score: DVector<f64>,
+    /// Lower triangle; valid when it was asked for.
+    pub hessian: DMatrix<f64>,
+    /// (Σ m)² / Σ m².
+    pub effective_draws: f64,
+}
+
+impl Sums {
+    pub fn reset(&mut self, parameters: usize, draws: usize, with_hessian: bool) {
+        (self.shift, self.squares, self.with_hessian) = (f64::NEG_INFINITY, 0.0, with_hessian);
+        self.lanes.reshape(1 + parameters, Block::width_for(draws));
+        self.lanes.all_mut().fill(0.0);
+        if with_hessian {
+            for matrix in [&mut self.outer, &mut self.second] {
+                make_square(matrix, parameters);
+                matrix.as_mut_slice().fill(0.0);
+            }
+        }
+    }
+
+    /// Adds an evaluated block, and returns whether any of its draws has weight.
+    pub fn add(&mut self, block: &mut Block) -> Result<bool, Fault> {
+        vectorized!(simd => self.add_with(simd, block))
+    }
+
+    #[inline(always)]
+    fn add_with<S: Simd>(&mut self, simd: S, block: &mut Block) -> Result<bool, Fault> {
+        let width = block.width();
+        let log_values = &mut block.log_values[0];
+        log_values[block.used..].fill(f64::NEG_INFINITY);
+        let largest = largest(simd, log_values)?;
+        if largest == f64::NEG_INFINITY {
+            return Ok(false);
+        }
+        if largest > self.shift {
+            self.raise_shift(simd, largest);
+        }
+        self.weights.reshape(1, width);
+        let weights = &mut self.weights[0];
+        let mut lightest = splat(simd, 1.0);
+        for (weight, log_value) in vectors_mut(weights).iter_mut().zip(vectors(log_values)) {
+            let value = simd::exp(load(simd, log_value) - self.shift);
+            lightest = lightest.min(value);
+            *weight = *value;
+        }
+        if lightest.reduce_min() == 0.0 {
+            clear_weightless(simd, &mut block.gradients, weights);
+        }
+        self.squares += simd::dot(simd, weights, weights);
+        simd::add_scaled(simd, &mut self.lanes[0], 1.0, weights);
+        let parameters = block.gradients.count();
+        for row in 0..parameters {
+            simd::add_product(
+                simd,
+                &mut self.lanes[1 + row],
+                weights,
+                &block.gradients[row],
+            );
+        }
+        if self.with_hessian {
+            let weighted = &mut self.weighted_gradients;
+            weighted.reshape(parameters, width);
+            for row in 0..parameters {
+                simd::set_product(simd, &mut weighted[row], weights, &block.gradients[row]);
+            }
+            let outer = self.outer.as_mut_slice();
+            simd::add_lower_products(simd, outer, block.gradients.all(), weighted.all(), width);
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn raise_shift<S: Simd>(&mut self, simd: S, shift: f64) {
+        if self.shift > f64::NEG_INFINITY {
+            let factor = libm::exp(self.shift - shift);
+            simd::scale(simd, self.lanes.all_mut(), factor);
+            self.squares *= factor * factor;
+            if self.with_hessian {
+                self.outer *= factor;
+                self.second *= factor;
+            }
+        }
+        self.shift = shift;
+    }
+
+    pub fn finish(&self, draws: usize, average: &mut Average) -> Result<(), Fault> {
+        if self.shift == f64::NEG_INFINITY {
+            return Err(Fault::AlwaysZero);
+        }
+        let parameters = self.lanes.count() - 1;
+        if average.score.len() != parameters {
+            average.score = DVector::zeros(parameters);
+        }
+        let score = average.score.as_mut_slice();
+        let total = vectorized!(simd => {
+            for (row, score) in score.iter_mut().enumerate() {
+                *score = simd::sum(simd, &self.lanes[1 + row]);
+            }
+            simd::sum(simd, &self.lanes[0])
+        });
+        let inverse = total.recip();
+        score.iter_mut().for_each(|score| *score *= inverse);
+        if let Some(parameter) = score.iter().position(|score| !score.is_finite()) {
+            return Err(Fault::Score(parameter));
+        }
+        average.log_likelihood = self.shift + libm::log(total / draws as f64);
+        average.effective_draws = total * total / self.squares;
+        if self.with_hessian {
+            make_square(&mut average.hessian, parameters);
+            let columns = average.hessian.as_mut_slice().chunks_exact_mut(parameters);
+            for (column, hessian) in columns.enumerate() {
+                let start = column * parameters;
+                let outer = &self.outer.as_slice()[start..][..parameters];
+                let second = &self.second.as_slice()[start..][..parameters];
+                for row in column..parameters {
+                    hessian[row] =
+                        (outer[row] + second[row]) * inverse - score[row] * score[column];
+                }
+                if !hessian[column].is_finite() {
+                    return Err(Fault::Hessian(column));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn make_square(matrix: &mut DMatrix<f64>, size: usize) {
+    if matrix.nrows() != size {
+        *matrix = DMatrix::zeros(size, size);
+    }
+}
+
+#[inline(always)]
+fn largest<S: Simd>(simd: S, log_values: &[f64]) -> Result<f64, Fault> {
+    let mut largest = splat(simd, f64::NEG_INFINITY);
+    for lanes in vectors(log_values) {
+        // NaN counts as +∞ here, since CPUs disagree on the maximum of a NaN.
+        let value = load(simd, lanes);
+        largest = largest.max(
+            value
+                .simd_eq(value)
+                .select(value, splat(simd, f64::INFINITY)),
+        );
+    }
+    match largest.reduce_max() {
+        f64::INFINITY if log_values.contains(&f64::INFINITY) => Err(Fault::LogValue(f64::INFINITY)),
+        f64::INFINITY => Err(Fault::LogValue(f64::NAN)),
+        largest => Ok(largest),
+    }
+}
+
+/// Zeroes the columns that have no weight, since a derivative there may be infinite or NaN.
+#[inline(always)]
+pub(crate) fn clear_weightless<S: Simd>(simd: S, rows: &mut Rows, weights: &[f64]) {
+    for row in rows.all_mut().chunks_exact_mut(weights.len()) {
+        for (value, weight) in vectors_mut(row).iter_mut().zip(vectors(weights)) {
+            let has_weight = load(simd, weight).simd_gt(0.0);
+            *value = *has_weight.select(load(simd, value), splat(simd, 0.0));
+        }
+    }
+}

@@ -1,0 +1,374 @@
+//! The simulated log likelihood of a whole sample.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use super::average::{Average, Fault, Sums};
+use super::{Block, Latent, Model, ParameterSpec, block, spec};
+use crate::data::{Sample, Weighting};
+use crate::mc::{self, Draws, Sampler, Stream};
+use crate::{Error, Result};
+
+/// The criterion Q(θ) = (1/n) Σ ln p̂ᵢ(θ) of a model under fixed draws.
+///
+/// With weights it is their weighted mean. The draws are the same at every θ, so Q is smooth,
+/// and its derivatives are exact.
+pub struct Criterion<'a> {
+    pub(super) model: &'a dyn Model,
+    pub(super) parameters: Vec<ParameterSpec>,
+    pub(super) latent: Latent,
+    pub(super) sample: Sample,
+    pub(super) total_weight: f64,
+    /// How many observations the data stand for: frequencies count, sampling weights do not.
+    pub(super) size: f64,
+    pub(super) draws: Draws,
+    pub(super) seed: u64,
+    sampler: Sampler,
+    idle_workers: Mutex<Vec<Worker>>,
+}
+
+/// The criterion and its derivatives at one θ.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// Q.
+    pub value: f64,
+    /// ∇Q.
+    pub gradient: DVector<f64>,
+    /// ∇²Q.
+    pub hessian: DMatrix<f64>,
+    /// The mean square of each parameter's score.
+    pub(super) score_squares: DVector<f64>,
+}
+
+/// The memory that one thread needs to average observations.
+#[derive(Debug, Default)]
+pub(super) struct Worker {
+    block: Block,
+    stream: Stream,
+    pub sums: Sums,
+    pub average: Average,
+}
+
+/// What to compute for an observation.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request<'a> {
+    pub theta: &'a [f64],
+    pub with_hessian: bool,
+    /// 0 for the criterion's own draws; any other number is an independent copy of them.
+    pub copy: u64,
+}
+
+impl<'a> Criterion<'a> {
+    /// The criterion that an [`Estimator`](super::Estimator) with these draws and seed maximises.
+    ///
+    /// # Errors
+    ///
+    /// When the model has no observations, or its declarations or the draws are invalid.
+    pub fn new(model: &'a dyn Model, draws: Draws, seed: u64) -> Result<Self> {
+        let (parameters, latent, sample) = (model.parameters(), model.latent(), model.sample());
+        spec::check(&parameters, latent.normal)?;
+        let observations = model.observations();
+        if observations == 0 {
+            return Err(Error::invalid("the model", "it has no observations"));
+        }
+        sample.check_length(observations)?;
+        let weights = (0..observations).map(|observation| sample.weight(observation));
+        let total_weight = weights.clone().sum();
+        let size = match sample.weighting() {
+            Weighting::Frequency => total_weight,
+            _ => weights.filter(|&weight| weight > 0.0).count() as f64,
+        };
+        let sampler = Sampler::new(draws, seed, latent.dimension())?;
+        let idle_workers = Mutex::default();
+        Ok(Self {
+            model,
+            parameters,
+            latent,
+            sample,
+            total_weight,
+            size,
+            draws,
+            seed,
+            sampler,
+            idle_workers,
+        })
+    }
+
+    /// Q and its gradient, in about half the time of [`evaluate`](Self::evaluate).
+    ///
+    /// # Errors
+    ///
+    /// As for [`evaluate`](Self::evaluate).
+    pub fn value_and_gradient(&self, theta: &[f64]) -> Result<(f64, DVector<f64>)> {
+        let evaluation = self.pass(theta, false)?;
+        Ok((evaluation.value, evaluation.gradient))
+    }
+
+    /// Q, its gradient and its Hessian.
+    ///
+    /// # Errors
+    ///
+    /// When θ has the wrong length, or an observation's likelihood is zero or not a number.
+    pub fn evaluate(&self, theta: &[f64]) -> Result<Evaluation> {
+        self.pass(theta, true)
+    }
+
+    /// One observation's simulated log likelihood ln p̂ᵢ and its score, unweighted.
+    ///
+    /// # Errors
+    ///
+    /// As for [`evaluate`](Self::evaluate), or when there is no such observation.
+    pub fn observation(&self, observation: usize, theta: &[f64]) -> Result<(f64, DVector<f64>)> {
+        self.check_point(theta)?;
+        if observation >= self.model.observations() {
+            let cause = format!(
+                "the model has {}, counted from 0",
+                self.model.observations()
+            );
+            return Err(Error::invalid(format!("observation {observation}"), cause));
+        }
+        self.with_worker(|worker| {
+            self.average(
+                worker,
+                observation,
+                Request {
+                    theta,
+                    with_hessian: false,
+                    copy: 0,
+                },
+            )?;
+            Ok((worker.average.log_likelihood, worker.average.score.clone()))
+        })
+    }
+
+    /// The sum of the weights, which turns Q into the log likelihood: n, without weights.
+    pub fn total_weight(&self) -> f64 {
+        self.total_weight
+    }
+
+    pub(super) fn is_exact(&self) -> bool {
+        self.latent.dimension() == 0
+    }
+
+    pub(super) fn check_point(&self, theta: &[f64]) -> Result<()> {
+        if theta.len() != self.parameters.len() {
+            let cause = format!(
+                "it has {} values for {} parameters",
+                theta.len(),
+                self.parameters.len()
+            );
+            return Err(Error::invalid("θ", cause));
+        }
+        match theta
+            .iter()
+            .zip(&self.parameters)
+            .find(|(value, _)| !value.is_finite())
+        {
+            Some((value, parameter)) => Err(Error::not_finite(
+                format!("parameter `{}`", parameter.name),
+                format!("it is {value}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn pass(&self, theta: &[f64], with_hessian: bool) -> Result<Evaluation> {
+        self.check_point(theta)?;
+        let parts = self.map_chunks(|worker, chunk| {
+            let mut part = Evaluation::zero(theta.len(), with_hessian);
+            for (observation, weight) in self.weighted(chunk) {
+                self.average(
+                    worker,
+                    observation,
+                    Request {
+                        theta,
+                        with_hessian,
+                        copy: 0,
+                    },
+                )?;
+                part.add_observation(weight, &worker.average);
+            }
+            Ok(part)
+        })?;
+        Ok(Evaluation::mean_of(&parts, self.total_weight))
+    }
+
+    /// The observations of a chunk that have weight, with their weights.
+    pub(super) fn weighted(&self, chunk: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+        let weighted = chunk.map(|observation| (observation, self.sample.weight(observation)));
+        weighted.filter(|&(_, weight)| weight > 0.0)
+    }
+
+    /// Runs `job` on consecutive chunks of observations in parallel, and returns their results in
+    /// order. The chunks depend on the data alone, so sums do not depend on the threads.
+    pub(super) fn map_chunks<T: Send>(
+        &self,
+        job: impl Fn(&mut Worker, Range<usize>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let observations = self.model.observations();
+        // Each chunk returns a Hessian, so wide models get fewer.
+        let most = (4_000_000 / self.parameters.len().pow(2)).clamp(16, 256);
+        let length = observations
+            .div_ceil(most)
+            .max(observations.div_ceil(32).min(4));
+        let results: Vec<_> = (0..observations.div_ceil(length))
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|chunk| {
+                let range = chunk * length..observations.min((chunk + 1) * length);
+                self.with_worker(|worker| job(worker, range))
+            })
+            .collect();
+        results.into_iter().collect()
+    }
+
+    fn with_worker<T>(&self, job: impl FnOnce(&mut Worker) -> T) -> T {
+        let idle = || {
+            self.idle_workers
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let mut worker = idle().pop().unwrap_or_default();
+        let result = job(&mut worker);
+        idle().push(worker);
+        result
+    }
+
+    /// Leaves the observation's average in `worker.average`.
+    pub(super) fn average(
+        &self,
+        worker: &mut Worker,
+        observation: usize,
+        request: Request,
+    ) -> Result<()> {
+        self.try_average(worker, observation, request)
+            .map_err(|fault| self.explain(observation, fault))
+    }
+
+    fn try_average(
+        &self,
+        worker: &mut Worker,
+        observation: usize,
+        Request {
+            theta,
+            with_hessian,
+            copy,
+        }: Request,
+    ) -> std::result::Result<(), Fault> {
+        let Worker {
+            block,
+            stream,
+            sums,
+            average,
+        } = worker;
+        let count = if self.is_exact() {
+            1
+        } else {
+            self.draws.count()
+        };
+        if !self.is_exact() {
+            self.sampler.open(stream, observation as u64, copy);
+        }
+        sums.reset(theta.len(), count, with_hessian);
+        block.wants_hessian = with_hessian;
+        for first in (0..count).step_by(block::CAPACITY) {
+            block.reshape(
+                self.latent.dimension(),
+                theta.len(),
+                block::CAPACITY.min(count - first),
+            );
+            if !self.is_exact() {
+                self.sampler.fill(stream, first, &mut block.draws);
+                let normals = self.latent.normal * block.width();
+                mc::to_normal(&mut block.draws.all_mut()[..normals]);
+            }
+            self.model.evaluate(observation, theta, block);
+            if sums.add(block)? && with_hessian {
+                self.model.add_hessian(
+                    observation,
+                    theta,
+                    block,
+                    &sums.weights[0],
+                    &mut sums.second,
+                );
+            }
+        }
+        sums.finish(count, average)
+    }
+
+    fn explain(&self, observation: usize, fault: Fault) -> Error {
+        let name = |parameter: usize| &self.parameters[parameter].name;
+        let cause = match fault {
+            Fault::LogValue(value) => format!("its log likelihood is {value}"),
+            Fault::AlwaysZero if self.is_exact() => "its likelihood is zero".into(),
+            Fault::AlwaysZero => "its likelihood is zero on every draw".into(),
+            Fault::Score(at) => format!("its derivative in `{}` is not finite", name(at)),
+            Fault::Hessian(at) => format!("its second derivative in `{}` is not finite", name(at)),
+        };
+        Error::not_finite(self.model.label(observation), cause)
+    }
+}
+
+impl fmt::Debug for Criterion<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Criterion")
+            .field("draws", &self.draws)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Evaluation {
+    pub(super) fn zero(parameters: usize, with_hessian: bool) -> Self {
+        let side = if with_hessian { parameters } else { 0 };
+        Self {
+            value: 0.0,
+            gradient: DVector::zeros(parameters),
+            hessian: DMatrix::zeros(side, side),
+            score_squares: DVector::zeros(parameters),
+        }
+    }
+
+    pub(super) fn add_observation(&mut self, weight: f64, average: &Average) {
+        self.value += weight * average.log_likelihood;
+        let totals = self.gradient.iter_mut().zip(&mut self.score_squares);
+        for ((gradient, squares), score) in totals.zip(average.score.as_slice()) {
+            *gradient += weight * score;
+            *squares += weight * score * score;
+        }
+        for (total, term) in self
+            .hessian
+            .as_mut_slice()
+            .iter_mut()
+            .zip(average.hessian.as_slice())
+        {
+            *total += weight * term;
+        }
+    }
+
+    /// Turns at least one chunk's weighted sums into the mean over all of them.
+    pub(super) fn mean_of<'a>(
+        parts: impl IntoIterator<Item = &'a Self>,
+        total_weight: f64,
+    ) -> Self {
+        let mut parts = parts.into_iter();
+        let mut mean = parts.next().expect("a criterion has observations").clone();
+        for part in parts {
+            mean.value += part.value;
+            mean.gradient += &part.gradient;
+            mean.hessian += &part.hessian;
+            mean.score_squares += &part.score_squares;
+        }
+        mean.value /= total_weight;
+        mean.gradient /= total_weight;
+        mean.hessian /= total_weight;
+        mean.score_squares /= total_weight;
+        mean.hessian.fill_upper_triangle_with_lower_triangle();
+        mean
+    }
+}

@@ -1,0 +1,271 @@
+//! The result of an estimation.
+
+use std::sync::Arc;
+
+use nalgebra::{DMatrix, DVector};
+
+use super::covariance::{Errors, Moments};
+use super::search::Progress;
+use super::survey::{Contributions, Survey};
+use super::{Covariance, Criterion, Description, Parameter, Status, Stop, signs, spec};
+use crate::mc::Draws;
+use crate::{Error, Result};
+
+/// Estimates with their errors. Printing it gives the table.
+///
+/// It is plain data, and borrows nothing from the model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fit {
+    pub(super) description: Description,
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) derived: Vec<Parameter>,
+    /// The derived parameters' gradients in θ.
+    pub(super) gradients: Vec<DVector<f64>>,
+    pub(super) moments: Moments,
+    pub(super) kind: Covariance,
+    pub(super) errors: Errors,
+    pub(super) log_likelihood: f64,
+    pub(super) log_likelihood_error: f64,
+    pub(super) log_likelihood_bias: f64,
+    pub(super) contributions: Arc<Contributions>,
+    pub(super) size: f64,
+    pub(super) total_weight: f64,
+    pub(super) draws: Option<Draws>,
+    pub(super) seed: u64,
+    pub(super) stop: Stop,
+    pub(super) iterations: usize,
+}
+
+impl Fit {
+    /// A fit with the default covariance, or with infinite errors if there is none.
+    pub(super) fn new(
+        criterion: &Criterion,
+        progress: &Progress,
+        stop: Stop,
+        survey: Survey,
+    ) -> Result<Self> {
+        let (specs, theta) = (&progress.specs, &progress.theta);
+        let moments = Moments::new(criterion, &survey);
+        let statuses = signs::statuses(specs, theta, &moments);
+        let parameters = specs.iter().zip(theta).zip(&statuses);
+        let parameters = parameters.map(|((spec, &value), &status)| {
+            Parameter::new(spec.name.clone(), value, status, spec.note.clone())
+        });
+        let (mut derived, mut gradients) = (Vec::new(), Vec::new());
+        for function in criterion.model.derived(theta.as_slice()) {
+            if function.gradient.len() != theta.len() {
+                let cause = format!(
+                    "its gradient has {} values for {} parameters",
+                    function.gradient.len(),
+                    theta.len()
+                );
+                return Err(Error::invalid(
+                    format!("derived parameter `{}`", function.name),
+                    cause,
+                ));
+            }
+            let inputs = || {
+                statuses
+                    .iter()
+                    .zip(&function.gradient)
+                    .filter(|(_, slope)| **slope != 0.0)
+                    .map(|(status, _)| *status)
+            };
+            let status = inputs()
+                .find(|&status| status == Status::Free)
+                .or(inputs().next())
+                .unwrap_or(Status::AtBound);
+            derived.push(Parameter::new(function.name, function.value, status, None));
+            gradients.push(DVector::from_vec(function.gradient));
+        }
+        let unknown = DMatrix::from_diagonal_element(theta.len(), theta.len(), f64::INFINITY);
+        let mut fit = Self {
+            description: criterion.model.describe(),
+            parameters: parameters.collect(),
+            derived,
+            gradients,
+            kind: moments.default_kind(
+                statuses
+                    .iter()
+                    .filter(|&&status| status == Status::Free)
+                    .count(),
+            ),
+            moments,
+            errors: Errors {
+                covariance: unknown.clone(),
+                simulation_covariance: unknown,
+                bias: DVector::zeros(theta.len()),
+                freedom: f64::INFINITY,
+            },
+            log_likelihood: survey.evaluation.value * criterion.total_weight,
+            log_likelihood_error: survey.covariance[(0, 0)].sqrt(),
+            log_likelihood_bias: survey.bias[0],
+            contributions: Arc::new(survey.contributions),
+            size: criterion.size,
+            total_weight: criterion.total_weight,
+            draws: (!criterion.is_exact()).then_some(criterion.draws),
+            seed: criterion.seed,
+            stop,
+            iterations: progress.iterations,
+        };
+        if !matches!(
+            fit.stop,
+            Stop::NotIdentified { .. } | Stop::Separation { .. }
+        ) {
+            let set = fit.set_covariance(fit.kind);
+            if fit.stop.is_converged() {
+                set?;
+            }
+        }
+        Ok(fit)
+    }
+
+    pub(super) fn statuses(&self) -> Vec<Status> {
+        self.parameters
+            .iter()
+            .map(|parameter| parameter.status)
+            .collect()
+    }
+
+    pub(super) fn set_covariance(&mut self, kind: Covariance) -> Result<()> {
+        let errors = self.moments.errors(kind, &self.statuses()).ok_or_else(|| {
+            let cause = match kind {
+                Covariance::OuterProduct => {
+                    "the scores do not span the parameters, or the Hessian is not definite"
+                }
+                _ => "the Hessian is not negative definite",
+            };
+            Error::invalid(format!("the covariance ({kind})"), cause)
+        })?;
+        let count = self.parameters.len();
+        for (p, parameter) in self.parameters.iter_mut().enumerate() {
+            parameter.set_errors(&DVector::from_fn(count, |q, _| f64::from(p == q)), &errors);
+        }
+        for (parameter, gradient) in self.derived.iter_mut().zip(&self.gradients) {
+            parameter.set_errors(gradient, &errors);
+        }
+        (self.kind, self.errors) = (kind, errors);
+        Ok(())
+    }
+
+    /// The same fit with its errors from another kind of covariance.
+    ///
+    /// # Errors
+    ///
+    /// When the matrix that this kind inverts is singular.
+    pub fn with_covariance(&self, kind: Covariance) -> Result<Self> {
+        let mut fit = self.clone();
+        fit.set_covariance(kind)?;
+        Ok(fit)
+    }
+
+    /// The parameters, in the order of θ.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// What the parameters imply, such as the standard deviations and correlations of a
+    /// correlated fit.
+    pub fn derived(&self) -> &[Parameter] {
+        &self.derived
+    }
+
+    /// A parameter, or a derived one, by name.
+    ///
+    /// # Errors
+    ///
+    /// When there is none; the message lists the names.
+    pub fn parameter(&self, name: &str) -> Result<Parameter> {
+        let all: Vec<_> = self.parameters.iter().chain(&self.derived).collect();
+        Ok(all[spec::position(all.iter().map(|parameter| parameter.name.as_str()), name)?].clone())
+    }
+
+    /// θ̂.
+    pub fn estimates(&self) -> Vec<f64> {
+        self.parameters
+            .iter()
+            .map(|parameter| parameter.estimate)
+            .collect()
+    }
+
+    /// The covariance of θ̂, of data and simulation together.
+    pub fn covariance(&self) -> &DMatrix<f64> {
+        &self.errors.covariance
+    }
+
+    /// The kind of that covariance.
+    pub fn covariance_kind(&self) -> Covariance {
+        self.kind
+    }
+
+    /// A = −∇²Q at θ̂.
+    pub fn curvature(&self) -> DMatrix<f64> {
+        &self.moments.information / self.total_weight
+    }
+
+    /// The simulated log likelihood at θ̂: a sum, under weights as they were given.
+    pub fn log_likelihood(&self) -> f64 {
+        self.log_likelihood
+    }
+
+    /// Its standard deviation over fresh draws; zero when nothing is simulated.
+    pub fn log_likelihood_error(&self) -> f64 {
+        self.log_likelihood_error
+    }
+
+    /// Its bias, which is downward: the log likelihood minus this is the corrected one.
+    pub fn log_likelihood_bias(&self) -> f64 {
+        self.log_likelihood_bias
+    }
+
+    /// McFadden's ρ², where the model has a null log likelihood.
+    pub fn rho_squared(&self) -> Option<f64> {
+        let null = self
+            .description
+            .null_log_likelihood
+            .filter(|&null| null < 0.0)?;
+        Some(1.0 - self.log_likelihood / null)
+    }
+
+    /// Akaike's criterion, 2k − 2 ln L, for the k parameters that were not held.
+    pub fn aic(&self) -> f64 {
+        2.0 * (self.estimated() as f64 - self.log_likelihood)
+    }
+
+    /// The Bayesian criterion, k ln n − 2 ln L, for n independent observations: people, in a panel.
+    pub fn bic(&self) -> f64 {
+        self.estimated() as f64 * self.size.ln() - 2.0 * self.log_likelihood
+    }
+
+    /// The model's title, sizes and null log likelihood.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// The draws for each observation; none when the likelihood is exact.
+    pub fn draws(&self) -> Option<Draws> {
+        self.draws
+    }
+
+    /// The seed of the draws.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Why the search ended.
+    pub fn stop(&self) -> &Stop {
+        &self.stop
+    }
+
+    /// The Newton steps taken.
+    pub fn iterations(&self) -> usize {
+        self.iterations
+    }
+
+    fn estimated(&self) -> usize {
+        self.parameters
+            .iter()
+            .filter(|parameter| parameter.status != Status::Held)
+            .count()
+    }
+}

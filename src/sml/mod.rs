@@ -1,0 +1,35 @@
+//! Simulated maximum likelihood, for any [`Model`].
+//!
+//! An [`Estimator`] maximises the model's [`Criterion`] and returns a [`Fit`].
+
+mod average;
+mod block;
+mod covariance;
+mod criterion;
+mod differences;
+mod estimator;
+mod fit;
+mod model;
+mod newton;
+mod noise;
+mod parameter;
+mod quadratic;
+mod search;
+mod signs;
+mod spec;
+mod stop;
+mod summary;
+mod survey;
+
+pub(crate) use average::clear_weightless;
+pub(crate) use block::TILE;
+pub use block::{Block, BlockRows};
+pub use covariance::Covariance;
+pub use criterion::{Criterion, Evaluation};
+pub use estimator::Estimator;
+pub use fit::Fit;
+pub use model::{Derived, Description, Latent, Model};
+pub use parameter::{Parameter, Status};
+pub(crate) use spec::position;
+pub use spec::{MAX_PARAMETERS, ParameterSpec};
+pub use stop::Stop;

@@ -1,0 +1,78 @@
+//! The signs and the boundary of the loadings L in v = μ + Lu.
+//!
+//! Negating a column of L leaves the exact likelihood as it is. So the search is free to cross
+//! zero, where a bound would trap it, and each column is turned back to a positive diagonal after.
+
+use nalgebra::DVector;
+
+use super::covariance::Moments;
+use super::{ParameterSpec, Status};
+
+/// Bounds at zero the diagonal of each column whose own bounds forbid negating it.
+pub(super) fn bound_asymmetric(specs: &mut [ParameterSpec]) {
+    let asymmetric: Vec<_> = specs
+        .iter()
+        .filter(|spec| spec.lower != -spec.upper)
+        .filter_map(ParameterSpec::column)
+        .collect();
+    asymmetric
+        .into_iter()
+        .for_each(|column| bound_diagonal(specs, column));
+}
+
+pub(super) fn bound_diagonal(specs: &mut [ParameterSpec], column: usize) {
+    for spec in specs
+        .iter_mut()
+        .filter(|spec| spec.is_spread() && spec.column() == Some(column))
+    {
+        spec.lower = spec.lower.max(0.0);
+    }
+}
+
+/// Negates the columns whose diagonal is negative, and returns them.
+pub(super) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -> Vec<usize> {
+    let negative = specs
+        .iter()
+        .zip(&*theta)
+        .filter(|(spec, value)| spec.is_spread() && **value < 0.0);
+    let columns: Vec<usize> = negative.filter_map(|(spec, _)| spec.column()).collect();
+    for (spec, value) in specs.iter().zip(theta) {
+        if spec
+            .column()
+            .is_some_and(|column| columns.contains(&column))
+        {
+            *value = 0.0 - *value;
+        }
+    }
+    columns
+}
+
+pub(super) fn statuses(
+    specs: &[ParameterSpec],
+    theta: &DVector<f64>,
+    moments: &Moments,
+) -> Vec<Status> {
+    // Measured in the standard error that the curvature implies; three simulation errors from zero
+    // is zero.
+    let is_zero = |p: usize| {
+        let root = moments.information[(p, p)].abs().sqrt();
+        let noise = moments.score_variance[(p, p)].sqrt() / root;
+        theta[p] == 0.0 || theta[p].abs() * root < (0.01 + 3.0 * noise).min(0.5)
+    };
+    let is_empty = |column: usize| {
+        let mut members = (0..specs.len()).filter(|&p| specs[p].column() == Some(column));
+        members.any(|p| specs[p].is_spread() && is_zero(p))
+    };
+    let status = |(p, spec): (usize, &ParameterSpec)| {
+        if spec.is_held() {
+            Status::Held
+        } else if spec.column().is_some_and(is_empty) && is_zero(p) {
+            Status::AtZero
+        } else if theta[p] <= spec.lower || theta[p] >= spec.upper {
+            Status::AtBound
+        } else {
+            Status::Free
+        }
+    };
+    specs.iter().enumerate().map(status).collect()
+}

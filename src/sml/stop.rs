@@ -1,0 +1,99 @@
+//! Why a search ended.
+
+use std::fmt;
+
+/// Why the search for the maximum ended.
+///
+/// `gradient` is the scaled gradient √(g′(−H)⁻¹g): a bound, in standard errors, on how far a
+/// Newton step would move any estimate.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The scaled gradient is within its limit, and the Hessian is negative definite.
+    Converged {
+        /// The scaled gradient at the estimate.
+        gradient: f64,
+        /// The most that it was allowed to be.
+        limit: f64,
+    },
+    /// The iterations ran out.
+    IterationLimit {
+        /// The scaled gradient at the last point.
+        gradient: f64,
+    },
+    /// No step, however short, raises the likelihood, although its gradient says that one should.
+    Stalled {
+        /// The scaled gradient at the last point.
+        gradient: f64,
+        /// What was not finite at the last point refused for that reason.
+        obstacle: Option<String>,
+    },
+    /// The likelihood is flat along a combination of these parameters.
+    NotIdentified {
+        /// Their names.
+        parameters: Vec<String>,
+    },
+    /// The likelihood keeps rising as these parameters go to infinity.
+    Separation {
+        /// Their names.
+        parameters: Vec<String>,
+    },
+}
+
+impl Stop {
+    pub(super) fn is_converged(&self) -> bool {
+        matches!(self, Self::Converged { .. })
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Converged { gradient, limit } => {
+                write!(
+                    f,
+                    "converged: scaled gradient {gradient:.1e}, limit {limit:.0e}"
+                )
+            }
+            Self::IterationLimit { gradient } => write!(
+                f,
+                "not converged: the iteration limit was reached at a scaled gradient of \
+                 {gradient:.1e}; raise `max_iterations`, or start nearer"
+            ),
+            Self::Stalled { gradient, obstacle } => {
+                write!(
+                    f,
+                    "not converged: stalled at a scaled gradient of {gradient:.1e}; "
+                )?;
+                match obstacle {
+                    Some(obstacle) => write!(f, "the way uphill leaves the domain ({obstacle})"),
+                    None => write!(f, "check the model's derivatives, or try another start"),
+                }
+            }
+            Self::NotIdentified { parameters } if parameters.len() == 1 => write!(
+                f,
+                "not identified: the likelihood does not vary with {}; drop it or hold it",
+                quoted(parameters)
+            ),
+            Self::NotIdentified { parameters } => write!(
+                f,
+                "not identified: {} are collinear, or have no effect; drop one or hold it",
+                quoted(parameters)
+            ),
+            Self::Separation { parameters } => write!(
+                f,
+                "no maximum: the likelihood keeps rising without limit in {}, as under \
+                 separation, where some outcomes are predicted perfectly",
+                quoted(parameters)
+            ),
+        }
+    }
+}
+
+pub(super) fn quoted(names: &[String]) -> String {
+    names
+        .iter()
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
