@@ -1,0 +1,79 @@
+//! Starting values, from a fit in which no coefficient varies.
+
+use super::Coefficients;
+use super::coefficients::Distribution;
+use super::mixed::Mixed;
+use super::mixing::Mixing;
+use crate::sml::{Estimator, ParameterSpec, Stop};
+use crate::{Error, Result};
+
+/// Each random coefficient starts by spreading the kernel's index this much: far from the
+/// stationary point at zero, and about what real panels show.
+const SPREAD: f64 = 0.6;
+
+pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Result<()> {
+    model.kernel.check()?;
+    if model.mixing.dimension() == 0 {
+        return Ok(());
+    }
+    let coefficients = &model.mixing.coefficients;
+    let mut estimator = Estimator::new();
+    for (coefficient, spec) in coefficients.iter().zip(&*specs) {
+        estimator = match coefficient.distribution {
+            Distribution::Lognormal { sign } if spec.is_held() => {
+                estimator.hold(&spec.name, sign * spec.start.exp())
+            }
+            Distribution::Lognormal { .. } => estimator,
+            _ => estimator
+                .bound(&spec.name, spec.lower, spec.upper)
+                .start(&spec.name, spec.start),
+        };
+    }
+    let fixed = Mixing::new(
+        &Coefficients::new().fixed(coefficients.iter().map(|coefficient| &coefficient.name)),
+    )?;
+    let fit = match estimator.fit(&Mixed {
+        mixing: &fixed,
+        ..model
+    }) {
+        Ok(fit) => fit,
+        // What leaves the fixed coefficients without a maximum leaves their means without one.
+        Err(Error::NotConverged { fit })
+            if !matches!(
+                fit.stop(),
+                Stop::NotIdentified { .. } | Stop::Separation { .. }
+            ) =>
+        {
+            *fit
+        }
+        Err(error) => return Err(error),
+    };
+    let curvature = fit.curvature();
+    for (k, (coefficient, found)) in coefficients.iter().zip(fit.parameters()).enumerate() {
+        let unit = (model.kernel.terms_per_person() / curvature[(k, k)]).sqrt();
+        let unit = if unit.is_finite() { unit } else { 1.0 };
+        let mut spread = SPREAD * unit;
+        specs[k].start = found.estimate;
+        if let Distribution::Lognormal { sign } = coefficient.distribution {
+            let size = (sign * found.estimate).max(0.1 * unit);
+            specs[k].start = size.ln();
+            spread = (spread / size).min(1.0);
+            if let (Some(note), Some(z)) = (&mut specs[k].note, found.z())
+                && sign * z < -2.0
+            {
+                let other = if sign > 0.0 {
+                    "negative_lognormal"
+                } else {
+                    "lognormal"
+                };
+                *note += &format!(
+                    "; warning: the data want the other sign (z = {z:.1} when it is fixed), so consider `{other}`"
+                );
+            }
+        }
+        if let Some((own, _)) = coefficient.loadings().next_back() {
+            specs[own].start = spread;
+        }
+    }
+    Ok(())
+}
