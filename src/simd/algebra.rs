@@ -83,7 +83,13 @@ pub(crate) fn add_lower_products<S: Simd>(
         let (grouped, single) = a[column * width..].split_at(groups.len() * GROUP * width);
         for (out, a) in groups.iter_mut().zip(grouped.chunks_exact(GROUP * width)) {
             let a = vectors(a);
-            let rows = [0, 1, 2, 3].map(|row| &a[row * b.len()..][..b.len()]);
+            let (upper, lower) = a.split_at(2 * b.len());
+            let rows = [
+                &upper[..b.len()],
+                &upper[b.len()..],
+                &lower[..b.len()],
+                &lower[b.len()..][..b.len()],
+            ];
             let mut totals = [splat(simd, 0.0); GROUP];
             for (position, b) in b.iter().enumerate() {
                 for (total, row) in totals.iter_mut().zip(rows) {

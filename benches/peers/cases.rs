@@ -1,0 +1,111 @@
+//! The cases of `cases.json`, as simlik models and as runs of the peers' scripts.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::Deserialize;
+use simlik::data::{Choices, Table};
+use simlik::models::{Coefficients, MixedLogit};
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Deserialize)]
+struct Spec {
+    data: PathBuf,
+    variables: Vec<String>,
+    random: HashMap<String, String>,
+    availability: Option<String>,
+    #[serde(default)]
+    correlated: bool,
+}
+
+pub struct Case {
+    pub name: &'static str,
+    pub choices: Choices,
+    coefficients: Coefficients,
+}
+
+pub fn folder(variable: &str) -> Result<PathBuf> {
+    Ok(std::env::var_os(variable)
+        .ok_or(format!("set {variable}; see docs/speed.md"))?
+        .into())
+}
+
+impl Case {
+    pub fn load(name: &'static str) -> Result<Self> {
+        let specs: HashMap<String, Spec> = serde_json::from_str(include_str!("cases.json"))?;
+        let spec = &specs[name];
+        let table = Table::read_csv(folder("SIMLIK_REFERENCE_DIR")?.join(&spec.data))?;
+        let mut layout = Choices::long(&table)
+            .person("id")
+            .situation("situation")
+            .alternative("alt")
+            .choice("choice");
+        if let Some(column) = &spec.availability {
+            layout = layout.available(column);
+        }
+        let mut coefficients = Coefficients::new();
+        for variable in &spec.variables {
+            coefficients = match spec.random.get(variable).map(String::as_str) {
+                None => coefficients.fixed([variable]),
+                Some("normal") => coefficients.normal([variable]),
+                Some(other) => {
+                    return Err(format!("{name}: no benchmark has {other} coefficients").into());
+                }
+            };
+        }
+        if spec.correlated {
+            coefficients = coefficients.correlated();
+        }
+        Ok(Self {
+            name,
+            choices: layout.build()?,
+            coefficients,
+        })
+    }
+
+    pub fn model(&self) -> simlik::Result<MixedLogit> {
+        MixedLogit::new(&self.choices, self.coefficients.clone())
+    }
+}
+
+pub enum Peer {
+    Xlogit,
+}
+
+/// What a peer's script prints.
+#[derive(Deserialize)]
+pub struct PeerFit {
+    pub seconds: f64,
+    pub log_likelihood: f64,
+    converged: bool,
+}
+
+impl Peer {
+    pub fn fit(&self, case: &Case, draws: usize) -> Result<PeerFit> {
+        let (program, script) = match self {
+            Self::Xlogit => ("python/bin/python", "fit_xlogit.py"),
+        };
+        let output = Command::new(folder("SIMLIK_PEERS_DIR")?.join(program))
+            .arg(
+                Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join("benches/peers")
+                    .join(script),
+            )
+            .args([case.name, &draws.to_string()])
+            .output()?;
+        if !output.status.success() {
+            return Err(format!("{script}: {}", String::from_utf8_lossy(&output.stderr)).into());
+        }
+        let fit: PeerFit = serde_json::from_slice(&output.stdout)?;
+        if !fit.converged {
+            return Err(format!(
+                "{script} did not converge on {}, so its time means nothing",
+                case.name
+            )
+            .into());
+        }
+        Ok(fit)
+    }
+}
