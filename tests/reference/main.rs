@@ -1,0 +1,15 @@
+//! Fits of real data against published and near-exact results.
+//!
+//! The data are not distributed with the crate. Point `SIMLIK_REFERENCE_DIR` at the folder that
+//! holds `data/` and `references/`, and run `cargo test --test reference -- --ignored`.
+
+#[allow(dead_code, reason = "it mirrors the file")]
+#[path = "../support/references.rs"]
+mod references;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod invariance;
+mod logits;
+#[cfg(target_os = "linux")]
+mod memory;

@@ -1,0 +1,13 @@
+//! The tests that need nothing outside the repository.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod choices;
+mod data;
+mod derivatives;
+mod logit_fits;
+mod mc;
+mod settings;
+mod user_models;
