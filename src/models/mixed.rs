@@ -76,6 +76,10 @@ impl Model for Mixed<'_> {
             .add_hessian(&block.draws, weights, hessians, scratch, hessian);
     }
 
+    fn check(&self) -> Result<()> {
+        self.kernel.check()
+    }
+
     fn refine_start(&self, parameters: &mut [ParameterSpec]) -> Result<()> {
         start::from_fixed_fit(*self, parameters)
     }
@@ -122,6 +126,9 @@ macro_rules! model_by_mixing {
                 hessian: &mut nalgebra::DMatrix<f64>,
             ) {
                 self.mixed().add_hessian(observation, theta, block, weights, hessian);
+            }
+            fn check(&self) -> $crate::Result<()> {
+                self.mixed().check()
             }
             fn refine_start(&self, parameters: &mut [$crate::sml::ParameterSpec]) -> $crate::Result<()> {
                 self.mixed().refine_start(parameters)

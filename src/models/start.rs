@@ -12,7 +12,6 @@ use crate::{Error, Result};
 const SPREAD: f64 = 0.6;
 
 pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Result<()> {
-    model.kernel.check()?;
     if model.mixing.dimension() == 0 {
         return Ok(());
     }
@@ -20,7 +19,7 @@ pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Resul
     let mut estimator = Estimator::new();
     for (coefficient, spec) in coefficients.iter().zip(&*specs) {
         estimator = match coefficient.distribution {
-            Distribution::Lognormal { sign } if spec.is_held() => {
+            Distribution::Lognormal { sign } if spec.is_held() && spec.start.exp().is_finite() => {
                 estimator.hold(&spec.name, sign * spec.start.exp())
             }
             Distribution::Lognormal { .. } => estimator,

@@ -156,7 +156,7 @@ impl Sums {
                     hessian[row] =
                         (outer[row] + second[row]) * inverse - score[row] * score[column];
                 }
-                if !hessian[column].is_finite() {
+                if !hessian[column..].iter().sum::<f64>().is_finite() {
                     return Err(Fault::Hessian(column));
                 }
             }

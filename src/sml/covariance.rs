@@ -145,7 +145,7 @@ impl Moments {
         }
         let simulation_covariance = &bread * &self.score_variance * &bread;
         covariance += &simulation_covariance;
-        Some(Errors {
+        covariance.sum().is_finite().then(|| Errors {
             covariance,
             simulation_covariance,
             bias: bread * &self.score_bias,

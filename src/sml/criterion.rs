@@ -71,6 +71,7 @@ impl<'a> Criterion<'a> {
     /// When the model has no observations, or its declarations or the draws are invalid.
     pub fn new(model: &'a dyn Model, draws: Draws, seed: u64) -> Result<Self> {
         let (parameters, latent, sample) = (model.parameters(), model.latent(), model.sample());
+        model.check()?;
         spec::check(&parameters, latent.normal)?;
         let observations = model.observations();
         if observations == 0 {

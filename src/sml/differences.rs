@@ -29,24 +29,42 @@ pub(super) fn add_hessian(
             // At the edge of the domain, the centre stands in for the side that is outside.
             let (high, above) = at(step).or_else(|| at(0.0))?;
             let (low, below) = at(-step).or_else(|| at(0.0))?;
-            Some((above - below) / (high - low))
+            let change = &above - &below;
+            let shares = change.zip_map(&above, |change, size| {
+                if change == 0.0 {
+                    0.0
+                } else {
+                    (change / size).abs()
+                }
+            });
+            // Where the parameter has no effect, no change is no sign of rounding.
+            let visibility = if above[column] == 0.0 {
+                1.0
+            } else {
+                shares.max()
+            };
+            Some((change / (high - low), visibility))
         };
         let mut step = STEP * theta[column].abs().max(1.0);
-        let mut derivative = difference(step);
-        // The curvature just measured shows whether that step suited the parameter's units.
+        let mut measured = difference(step);
+        // What was just measured shows whether that step suited the parameter's units.
         for _ in 0..4 {
-            let curvature = derivative
-                .as_ref()
-                .map_or(f64::NAN, |d| (d[column] / total).abs());
-            step = match step * curvature.sqrt() {
-                reach if reach <= 30.0 * STEP => break,
-                reach if reach.is_finite() => (step * STEP / reach).max(step * 1e-6),
-                _ => step * 1e-3,
+            step *= match &measured {
+                None => 1e-3,
+                Some((derivative, visibility)) => {
+                    match step * (derivative[column] / total).abs().sqrt() {
+                        reach if reach > 30.0 * STEP => (STEP / reach).max(1e-6),
+                        _ if *visibility < 1e-3 * STEP => (STEP / visibility).min(1e6),
+                        _ => break,
+                    }
+                }
             };
-            derivative = difference(step);
+            measured = difference(step);
         }
         for row in column..theta.len() {
-            hessian[(row, column)] += derivative.as_ref().map_or(f64::NAN, |d| d[row]);
+            hessian[(row, column)] += measured
+                .as_ref()
+                .map_or(f64::NAN, |(derivative, _)| derivative[row]);
         }
     }
 }

@@ -50,7 +50,7 @@ impl Estimator {
         self
     }
 
-    /// Starts a parameter here, and not where the model would.
+    /// Starts a parameter here, and not where the model would. A held one stays held.
     pub fn start(mut self, name: impl Into<String>, value: f64) -> Self {
         self.starts.push((name.into(), value));
         self
@@ -159,7 +159,7 @@ impl Estimator {
             .for_each(|spec| spec.start = spec.clamp(spec.start));
         for (p, value) in starts {
             let spec = &mut specs[p];
-            if spec.is_held() {
+            if spec.is_held() && value.is_finite() {
                 continue;
             }
             if !value.is_finite() || spec.clamp(value) != value {

@@ -133,7 +133,9 @@ impl Fit {
                 Covariance::OuterProduct => {
                     "the scores do not span the parameters, or the Hessian is not definite"
                 }
-                _ => "the Hessian is not negative definite",
+                _ => {
+                    "the Hessian is not negative definite, or the variables need units less extreme"
+                }
             };
             Error::invalid(format!("the covariance ({kind})"), cause)
         })?;

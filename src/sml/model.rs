@@ -72,6 +72,15 @@ pub trait Model: Sync {
         differences::add_hessian(&evaluate, theta, block, weights, hessian);
     }
 
+    /// Says why the model has no likelihood, if it has none; every criterion and fit asks.
+    ///
+    /// # Errors
+    ///
+    /// When its data cannot be fitted.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Improves the starting values, given the user's bounds and held parameters.
     ///
     /// # Errors
