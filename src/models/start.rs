@@ -47,7 +47,7 @@ pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Resul
         }
         Err(error) => return Err(error),
     };
-    let curvature = fit.curvature();
+    let curvature = fit.error_report().curvature;
     for (k, (coefficient, found)) in coefficients.iter().zip(fit.parameters()).enumerate() {
         let unit = (model.kernel.terms_per_person() / curvature[(k, k)]).sqrt();
         let unit = if unit.is_finite() { unit } else { 1.0 };

@@ -23,8 +23,9 @@ pub(super) struct Sums {
     shift: f64,
     /// The weights of the latest block.
     pub weights: Rows,
-    /// Σ m, then Σ m ∇ ln m, kept apart by position in the block: these are the replicates.
-    pub lanes: Rows,
+    /// Σ m, then Σ m ∇ ln m, kept apart by position in the block until the end.
+    lanes: Rows,
+    draws: usize,
     squares: f64,
     weighted_gradients: Rows,
     /// Σ m ∇ ln m ∇ ln m′, lower triangle.
@@ -48,6 +49,7 @@ pub(super) struct Average {
 impl Sums {
     pub fn reset(&mut self, parameters: usize, draws: usize, with_hessian: bool) {
         (self.shift, self.squares, self.with_hessian) = (f64::NEG_INFINITY, 0.0, with_hessian);
+        self.draws = 0;
         self.lanes.reshape(1 + parameters, Block::width_for(draws));
         self.lanes.all_mut().fill(0.0);
         if with_hessian {
@@ -65,6 +67,7 @@ impl Sums {
 
     #[inline(always)]
     fn add_with<S: Simd>(&mut self, simd: S, block: &mut Block) -> Result<bool, Fault> {
+        self.draws += block.used;
         let width = block.width();
         let log_values = &mut block.log_values[0];
         log_values[block.used..].fill(f64::NEG_INFINITY);
@@ -123,7 +126,7 @@ impl Sums {
         self.shift = shift;
     }
 
-    pub fn finish(&self, draws: usize, average: &mut Average) -> Result<(), Fault> {
+    pub fn finish(&self, average: &mut Average) -> Result<(), Fault> {
         if self.shift == f64::NEG_INFINITY {
             return Err(Fault::AlwaysZero);
         }
@@ -143,7 +146,7 @@ impl Sums {
         if let Some(parameter) = score.iter().position(|score| !score.is_finite()) {
             return Err(Fault::Score(parameter));
         }
-        average.log_likelihood = self.shift + libm::log(total / draws as f64);
+        average.log_likelihood = self.shift + libm::log(total / self.draws as f64);
         average.effective_draws = total * total / self.squares;
         if self.with_hessian {
             make_square(&mut average.hessian, parameters);

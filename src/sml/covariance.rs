@@ -11,6 +11,8 @@ use crate::data::{Sample, Weighting};
 
 /// With fewer independent units than this, the sandwich's intervals are too short.
 const FEW_UNITS: f64 = 100.0;
+/// With fewer than this, their scores say too little of the variance.
+const VERY_FEW_UNITS: f64 = 5.0;
 
 /// How the covariance of the estimate is estimated. Each kind includes the simulation error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,9 +21,13 @@ pub enum Covariance {
     /// H⁻¹BH⁻¹, with B the outer product of the scores of observations, or of clusters. It stays
     /// right when the model is wrong. No small-sample factor is applied.
     Sandwich,
-    /// The sandwich times G/(G − k), for G observations or clusters and k free parameters, with
-    /// Student's t on G − k degrees of freedom.
+    /// The sandwich times G/(G − 3), which gives it the variance of Student's t. G is the number
+    /// of observations or clusters, or Kish's effective number where their weights differ.
     SmallSample,
+    /// The sandwich with the integrated Hessian H̄ in place of H. Until
+    /// [`with_integrated_sandwich`](super::Fit::with_integrated_sandwich) gives a reference point,
+    /// the two are the same.
+    IntegratedSandwich,
     /// (−H)⁻¹, which takes the model to be right, and weights to be frequencies.
     Hessian,
     /// B⁻¹ (BHHH), which takes the model to be right, and weights to be frequencies.
@@ -33,6 +39,8 @@ pub enum Covariance {
 pub(super) struct Moments {
     /// −H of the log likelihood.
     pub information: DMatrix<f64>,
+    /// −H̄, once there is a reference point.
+    pub integrated: Option<DMatrix<f64>>,
     /// The data's part of the variance of the total score.
     pub meat: DMatrix<f64>,
     /// The outer product of the scores with weights counted once, and the simulation's part of it.
@@ -42,6 +50,8 @@ pub(super) struct Moments {
     pub score_bias: DVector<f64>,
     /// The number of independent observations or clusters.
     pub units: f64,
+    /// (Σ w)² / Σ w² over them.
+    pub effective_units: f64,
     pub weighting: Weighting,
     pub is_clustered: bool,
 }
@@ -53,8 +63,6 @@ pub(super) struct Errors {
     pub covariance: DMatrix<f64>,
     pub simulation_covariance: DMatrix<f64>,
     pub bias: DVector<f64>,
-    /// Of Student's t; infinite for the normal.
-    pub freedom: f64,
 }
 
 impl Moments {
@@ -66,31 +74,36 @@ impl Moments {
             squared,
             single,
             units,
+            effective_units,
         } = Products::new(sample, &survey.contributions.scores, count);
         let (own, own_squared) = (of_scores(&survey.own[0]), of_scores(&survey.own[1]));
         // Simulated scores carry simulation noise, which must not be counted as data too.
-        let (meat, units) = match weighting {
-            Weighting::Frequency if !is_clustered => (&single - &own, criterion.total_weight),
-            _ => (squared - own_squared, units as f64),
+        let (meat, units, effective_units) = match weighting {
+            Weighting::Frequency if !is_clustered => {
+                (&single - &own, criterion.size, criterion.size)
+            }
+            _ => (squared - own_squared, units as f64, effective_units),
         };
         Self {
             information: &survey.evaluation.hessian * -criterion.total_weight,
+            integrated: None,
             meat,
             outer: [single, own],
             score_variance: of_scores(&survey.covariance),
             score_bias: survey.bias.rows(1, count).into_owned(),
             units,
+            effective_units,
             weighting,
             is_clustered,
         }
     }
 
     /// The kind that a fit gets unless the user asks for another.
-    pub fn default_kind(&self, free: usize) -> Covariance {
+    pub fn default_kind(&self) -> Covariance {
         let is_plain = self.weighting != Weighting::Sampling && !self.is_clustered;
-        if self.units >= FEW_UNITS {
+        if self.effective_units >= FEW_UNITS {
             Covariance::Sandwich
-        } else if is_plain && self.units < 2.0 * free as f64 + 8.0 {
+        } else if (is_plain && self.units < VERY_FEW_UNITS) || self.units < 2.0 {
             Covariance::Hessian
         } else {
             Covariance::SmallSample
@@ -103,8 +116,12 @@ impl Moments {
             .filter(|&p| statuses[p] == Status::Free)
             .collect();
         let select = |matrix: &DMatrix<f64>| matrix.select_rows(&free).select_columns(&free);
+        let integrated = self
+            .integrated
+            .as_ref()
+            .filter(|_| kind == Covariance::IntegratedSandwich);
         // With −H = RR′, `whiten` is R⁻¹.
-        let root = Cholesky::new(select(&self.information))?.unpack();
+        let root = Cholesky::new(select(integrated.unwrap_or(&self.information)))?.unpack();
         let whiten = root.solve_lower_triangular(&DMatrix::identity(free.len(), free.len()))?;
         let inverse = whiten.tr_mul(&whiten);
         let sandwich = || {
@@ -114,20 +131,21 @@ impl Moments {
                 * DMatrix::from_diagonal(&values.map(|value| value.max(0.0).sqrt()));
             &half * half.transpose()
         };
-        let spare = (self.units - free.len() as f64).max(1.0);
-        let (data, freedom) = match kind {
-            Covariance::Sandwich => (sandwich(), f64::INFINITY),
-            Covariance::SmallSample => (sandwich() * (self.units / spare), spare),
-            Covariance::Hessian => (inverse.clone(), f64::INFINITY),
+        let data = match kind {
+            Covariance::Sandwich | Covariance::IntegratedSandwich => sandwich(),
+            Covariance::SmallSample if self.units < 2.0 => return None,
+            Covariance::SmallSample => {
+                sandwich()
+                    * (self.effective_units
+                        / (self.effective_units - 3.0).max(0.25 * self.effective_units))
+            }
+            Covariance::Hessian => inverse.clone(),
             Covariance::OuterProduct if self.units <= free.len() as f64 => return None,
             Covariance::OuterProduct => {
                 let [product, noise] = self.outer.each_ref().map(select);
-                (
-                    Cholesky::new(&product - noise)
-                        .or_else(|| Cholesky::new(product))?
-                        .inverse(),
-                    f64::INFINITY,
-                )
+                Cholesky::new(&product - noise)
+                    .or_else(|| Cholesky::new(product))?
+                    .inverse()
             }
         };
         let embed = DMatrix::<f64>::identity(statuses.len(), statuses.len()).select_columns(&free);
@@ -149,7 +167,6 @@ impl Moments {
             covariance,
             simulation_covariance,
             bias: bread * &self.score_bias,
-            freedom,
         })
     }
 }
@@ -161,6 +178,7 @@ struct Products {
     /// The same with each unit's weight counted once: Σ w ss′ where there are no clusters.
     single: DMatrix<f64>,
     units: usize,
+    effective_units: f64,
 }
 
 impl Products {
@@ -193,9 +211,15 @@ impl Products {
             }
             totals.tr_mul(&totals)
         };
+        let (sum, squares) = weights
+            .iter()
+            .fold((0.0, 0.0), |(sum, squares), (unit, _)| {
+                (sum + unit, squares + unit * unit)
+            });
         Self {
             squared,
             single,
+            effective_units: sum * sum / squares,
             units: weights.iter().filter(|(sum, _)| *sum > 0.0).count(),
         }
     }
@@ -206,6 +230,7 @@ impl fmt::Display for Covariance {
         f.write_str(match self {
             Self::Sandwich => "sandwich",
             Self::SmallSample => "small-sample sandwich",
+            Self::IntegratedSandwich => "sandwich on the integrated Hessian",
             Self::Hessian => "inverse Hessian",
             Self::OuterProduct => "outer product of scores",
         })

@@ -50,17 +50,20 @@ pub struct Evaluation {
 pub(super) struct Worker {
     block: Block,
     stream: Stream,
-    pub sums: Sums,
+    sums: Sums,
     pub average: Average,
 }
 
+/// The criterion's own draws are copy 0 of many independent ones.
+pub(super) const OWN_DRAWS: Range<u64> = 0..1;
+
 /// What to compute for an observation.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Request<'a> {
     pub theta: &'a [f64],
     pub with_hessian: bool,
-    /// 0 for the criterion's own draws; any other number is an independent copy of them.
-    pub copy: u64,
+    /// The copies of the draws to pool.
+    pub copies: Range<u64>,
 }
 
 impl<'a> Criterion<'a> {
@@ -106,7 +109,7 @@ impl<'a> Criterion<'a> {
     ///
     /// As for [`evaluate`](Self::evaluate).
     pub fn value_and_gradient(&self, theta: &[f64]) -> Result<(f64, DVector<f64>)> {
-        let evaluation = self.pass(theta, false)?;
+        let evaluation = self.pass(theta, false, OWN_DRAWS)?;
         Ok((evaluation.value, evaluation.gradient))
     }
 
@@ -116,7 +119,7 @@ impl<'a> Criterion<'a> {
     ///
     /// When θ has the wrong length, or an observation's likelihood is zero or not a number.
     pub fn evaluate(&self, theta: &[f64]) -> Result<Evaluation> {
-        self.pass(theta, true)
+        self.pass(theta, true, OWN_DRAWS)
     }
 
     /// One observation's simulated log likelihood ln p̂ᵢ and its score, unweighted.
@@ -137,10 +140,10 @@ impl<'a> Criterion<'a> {
             self.average(
                 worker,
                 observation,
-                Request {
+                &Request {
                     theta,
                     with_hessian: false,
-                    copy: 0,
+                    copies: OWN_DRAWS,
                 },
             )?;
             Ok((worker.average.log_likelihood, worker.average.score.clone()))
@@ -178,20 +181,22 @@ impl<'a> Criterion<'a> {
         }
     }
 
-    fn pass(&self, theta: &[f64], with_hessian: bool) -> Result<Evaluation> {
+    pub(super) fn pass(
+        &self,
+        theta: &[f64],
+        with_hessian: bool,
+        copies: Range<u64>,
+    ) -> Result<Evaluation> {
+        let request = Request {
+            theta,
+            with_hessian,
+            copies,
+        };
         self.check_point(theta)?;
         let parts = self.map_chunks(|worker, chunk| {
             let mut part = Evaluation::zero(theta.len(), with_hessian);
             for (observation, weight) in self.weighted(chunk) {
-                self.average(
-                    worker,
-                    observation,
-                    Request {
-                        theta,
-                        with_hessian,
-                        copy: 0,
-                    },
-                )?;
+                self.average(worker, observation, &request)?;
                 part.add_observation(weight, &worker.average);
             }
             Ok(part)
@@ -245,7 +250,7 @@ impl<'a> Criterion<'a> {
         &self,
         worker: &mut Worker,
         observation: usize,
-        request: Request,
+        request: &Request,
     ) -> Result<()> {
         self.try_average(worker, observation, request)
             .map_err(|fault| self.explain(observation, fault))
@@ -255,11 +260,7 @@ impl<'a> Criterion<'a> {
         &self,
         worker: &mut Worker,
         observation: usize,
-        Request {
-            theta,
-            with_hessian,
-            copy,
-        }: Request,
+        request: &Request,
     ) -> std::result::Result<(), Fault> {
         let Worker {
             block,
@@ -267,39 +268,42 @@ impl<'a> Criterion<'a> {
             sums,
             average,
         } = worker;
+        let (theta, with_hessian) = (request.theta, request.with_hessian);
         let count = if self.is_exact() {
             1
         } else {
             self.draws.count()
         };
-        if !self.is_exact() {
-            self.sampler.open(stream, observation as u64, copy);
-        }
         sums.reset(theta.len(), count, with_hessian);
         block.wants_hessian = with_hessian;
-        for first in (0..count).step_by(block::CAPACITY) {
-            block.reshape(
-                self.latent.dimension(),
-                theta.len(),
-                block::CAPACITY.min(count - first),
-            );
+        for copy in request.copies.clone() {
             if !self.is_exact() {
-                self.sampler.fill(stream, first, &mut block.draws);
-                let normals = self.latent.normal * block.width();
-                mc::to_normal(&mut block.draws.all_mut()[..normals]);
+                self.sampler.open(stream, observation as u64, copy);
             }
-            self.model.evaluate(observation, theta, block);
-            if sums.add(block)? && with_hessian {
-                self.model.add_hessian(
-                    observation,
-                    theta,
-                    block,
-                    &sums.weights[0],
-                    &mut sums.second,
+            for first in (0..count).step_by(block::CAPACITY) {
+                block.reshape(
+                    self.latent.dimension(),
+                    theta.len(),
+                    block::CAPACITY.min(count - first),
                 );
+                if !self.is_exact() {
+                    self.sampler.fill(stream, first, &mut block.draws);
+                    let normals = self.latent.normal * block.width();
+                    mc::to_normal(&mut block.draws.all_mut()[..normals]);
+                }
+                self.model.evaluate(observation, theta, block);
+                if sums.add(block)? && with_hessian {
+                    self.model.add_hessian(
+                        observation,
+                        theta,
+                        block,
+                        &sums.weights[0],
+                        &mut sums.second,
+                    );
+                }
             }
         }
-        sums.finish(count, average)
+        sums.finish(average)
     }
 
     fn explain(&self, observation: usize, fault: Fault) -> Error {

@@ -7,7 +7,9 @@ use nalgebra::{DMatrix, DVector};
 use super::covariance::{Errors, Moments};
 use super::search::Progress;
 use super::survey::{Contributions, Survey};
-use super::{Covariance, Criterion, Description, Parameter, Status, Stop, signs, spec};
+use super::{
+    Covariance, Criterion, Description, Parameter, ParameterSpec, Status, Stop, signs, spec,
+};
 use crate::mc::Draws;
 use crate::{Error, Result};
 
@@ -18,6 +20,8 @@ use crate::{Error, Result};
 pub struct Fit {
     pub(super) description: Description,
     pub(super) parameters: Vec<Parameter>,
+    /// The least and the greatest value of each.
+    pub(super) ranges: Vec<(f64, f64)>,
     pub(super) derived: Vec<Parameter>,
     /// The derived parameters' gradients in θ.
     pub(super) gradients: Vec<DVector<f64>>,
@@ -27,6 +31,7 @@ pub struct Fit {
     pub(super) log_likelihood: f64,
     pub(super) log_likelihood_error: f64,
     pub(super) log_likelihood_bias: f64,
+    pub(super) is_corrected: bool,
     pub(super) contributions: Arc<Contributions>,
     pub(super) size: f64,
     pub(super) total_weight: f64,
@@ -82,24 +87,20 @@ impl Fit {
         let mut fit = Self {
             description: criterion.model.describe(),
             parameters: parameters.collect(),
+            ranges: specs.iter().map(ParameterSpec::range).collect(),
             derived,
             gradients,
-            kind: moments.default_kind(
-                statuses
-                    .iter()
-                    .filter(|&&status| status == Status::Free)
-                    .count(),
-            ),
+            kind: moments.default_kind(),
             moments,
             errors: Errors {
                 covariance: unknown.clone(),
                 simulation_covariance: unknown,
                 bias: DVector::zeros(theta.len()),
-                freedom: f64::INFINITY,
             },
             log_likelihood: survey.evaluation.value * criterion.total_weight,
             log_likelihood_error: survey.covariance[(0, 0)].sqrt(),
             log_likelihood_bias: survey.bias[0],
+            is_corrected: false,
             contributions: Arc::new(survey.contributions),
             size: criterion.size,
             total_weight: criterion.total_weight,
@@ -132,6 +133,9 @@ impl Fit {
             let cause = match kind {
                 Covariance::OuterProduct => {
                     "the scores do not span the parameters, or the Hessian is not definite"
+                }
+                Covariance::SmallSample if self.moments.units < 2.0 => {
+                    "it needs two observations or clusters"
                 }
                 _ => {
                     "the Hessian is not negative definite, or the variables need units less extreme"
@@ -198,11 +202,6 @@ impl Fit {
     /// The kind of that covariance.
     pub fn covariance_kind(&self) -> Covariance {
         self.kind
-    }
-
-    /// A = −∇²Q at θ̂.
-    pub fn curvature(&self) -> DMatrix<f64> {
-        &self.moments.information / self.total_weight
     }
 
     /// The simulated log likelihood at θ̂: a sum, under weights as they were given.

@@ -34,6 +34,8 @@ pub(super) struct Search<'a> {
 pub(super) struct Outcome {
     /// After convergence this is one Newton step past the last evaluation, which is free.
     pub theta: DVector<f64>,
+    /// The objective there, as the quadratic model predicts it.
+    pub value: f64,
     pub stop: Stop,
     pub iterations: usize,
 }
@@ -61,9 +63,17 @@ impl Search<'_> {
                     .unwrap_or_else(|other| Error::invalid("the solver", other.to_string()))
             })?;
         let iterations = result.state.get_iter() as usize;
-        let (theta, stop) = result.solver.conclude(objective);
+        let solver = result.solver;
+        let stop = solver.conclude(objective);
+        let theta = if stop.is_converged() {
+            solver.trial_point(solver.radius)
+        } else {
+            solver.theta.clone()
+        };
+        let value = solver.at.value + solver.predicted_gain(&theta);
         Ok(Outcome {
             theta,
+            value,
             stop,
             iterations,
         })
@@ -143,6 +153,11 @@ impl Newton<'_> {
         })
     }
 
+    fn predicted_gain(&self, point: &DVector<f64>) -> f64 {
+        let step = point - &self.theta;
+        step.dot(&(&self.at.gradient + 0.5 * &self.at.hessian * &step))
+    }
+
     /// Moves to the trial point if it is better, and adjusts the radius either way.
     fn consider(&mut self, trial: DVector<f64>, evaluated: Result<Evaluation>) -> Result<bool> {
         let step = &trial - &self.theta;
@@ -160,7 +175,7 @@ impl Newton<'_> {
             Err(error) => return Err(error),
         };
         let quadratic = Quadratic::within_bounds(&at, &trial, self.search.specs, self.search.size);
-        let predicted = step.dot(&(&self.at.gradient + 0.5 * &self.at.hessian * &step));
+        let predicted = self.predicted_gain(&trial);
         let rounding = 1e-13 * self.at.value.abs().max(1.0);
         let gain = at.value - self.at.value;
         // A gain lost in rounding cannot be checked, but the fall of the gradient can.
@@ -183,7 +198,7 @@ impl Newton<'_> {
         Ok(accepted)
     }
 
-    fn conclude(self, objective: Objective) -> (DVector<f64>, Stop) {
+    fn conclude(&self, objective: Objective) -> Stop {
         let gradient = self.quadratic.scaled_gradient();
         let names = |positions: Vec<usize>| {
             positions
@@ -192,7 +207,7 @@ impl Newton<'_> {
                 .collect()
         };
         let flat = self.quadratic.flat_parameters();
-        let stop = if !self.is_stationary() && self.radius > LEAST_RADIUS {
+        if !self.is_stationary() && self.radius > LEAST_RADIUS {
             Stop::IterationLimit { gradient }
         } else if let Some(runaways) = self.runaways(objective) {
             Stop::Separation {
@@ -201,22 +216,18 @@ impl Newton<'_> {
         } else if !self.is_stationary() {
             Stop::Stalled {
                 gradient,
-                obstacle: self.obstacle,
+                obstacle: self.obstacle.clone(),
             }
         } else if !flat.is_empty() {
             Stop::NotIdentified {
                 parameters: names(flat),
             }
         } else {
-            return (
-                self.trial_point(self.radius),
-                Stop::Converged {
-                    gradient,
-                    limit: self.search.tolerance,
-                },
-            );
-        };
-        (self.theta, stop)
+            Stop::Converged {
+                gradient,
+                limit: self.search.tolerance,
+            }
+        }
     }
 
     /// The parameters that are on their way to infinity.

@@ -25,7 +25,6 @@ pub struct Parameter {
     pub status: Status,
     /// What the model says a reader must know of it.
     pub note: Option<String>,
-    freedom: f64,
 }
 
 /// Whether a parameter lies inside its range.
@@ -45,8 +44,11 @@ pub enum Status {
 
 impl Parameter {
     pub(super) fn new(name: String, estimate: f64, status: Status, note: Option<String>) -> Self {
-        let unknown = f64::INFINITY;
-        let std_error = if status == Status::Held { 0.0 } else { unknown };
+        let std_error = if status == Status::Held {
+            0.0
+        } else {
+            f64::INFINITY
+        };
         Self {
             name,
             estimate,
@@ -55,7 +57,6 @@ impl Parameter {
             simulation_bias: 0.0,
             status,
             note,
-            freedom: unknown,
         }
     }
 
@@ -78,7 +79,6 @@ impl Parameter {
         self.std_error = spread(&errors.covariance);
         self.simulation_error = spread(&errors.simulation_covariance);
         self.simulation_bias = gradient.dot(&errors.bias);
-        self.freedom = errors.freedom;
     }
 
     /// The estimate over its standard error, where that is a valid test of zero.
@@ -90,7 +90,7 @@ impl Parameter {
 
     /// The two-sided p value of [`z`](Self::z).
     pub fn p_value(&self) -> Option<f64> {
-        self.z().map(|z| two_sided_p(z, self.freedom))
+        self.z().map(|z| two_sided_p(z, f64::INFINITY))
     }
 
     /// The Wald interval at a confidence level such as 0.95.
@@ -105,7 +105,7 @@ impl Parameter {
                 format!("{level} is not between 0 and 1"),
             ));
         }
-        let reach = t_quantile(0.5 + 0.5 * level, self.freedom) * self.std_error;
+        let reach = t_quantile(0.5 + 0.5 * level, f64::INFINITY) * self.std_error;
         Ok((self.estimate - reach, self.estimate + reach))
     }
 }

@@ -5,7 +5,7 @@ use nalgebra::DVector;
 use super::newton::Search;
 use super::quadratic::Quadratic;
 use super::survey::Survey;
-use super::{Criterion, Fit, ParameterSpec, Stop, signs};
+use super::{Criterion, Fit, ParameterSpec, Stop, shared, signs};
 use crate::Result;
 
 /// The scaled gradient below which a fit under fixed draws has converged.
@@ -50,7 +50,10 @@ impl Progress {
                 _ => self.theta = start,
             }
         }
-        let (stop, survey) = self.converge(criterion, TOLERANCE)?;
+        let (stop, mut survey) = self.converge(criterion, TOLERANCE)?;
+        if stop.is_converged() && criterion.draws.is_shared() && !criterion.is_exact() {
+            shared::measure(criterion, self, &mut survey)?;
+        }
         Fit::new(criterion, self, stop, survey)
     }
 

@@ -74,6 +74,18 @@ impl ParameterSpec {
         self.lower == self.upper
     }
 
+    /// The values that it may be reported at.
+    pub(super) fn range(&self) -> (f64, f64) {
+        (
+            if self.is_spread() {
+                self.lower.max(0.0)
+            } else {
+                self.lower
+            },
+            self.upper,
+        )
+    }
+
     pub(crate) fn clamp(&self, value: f64) -> f64 {
         value.max(self.lower).min(self.upper)
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::stop::quoted;
-use super::{Covariance, Fit, Parameter, Status, Stop};
+use super::{Covariance, Fit, Parameter, Status, Stop, Verdict};
 use crate::data::Weighting;
 
 impl fmt::Display for Fit {
@@ -100,12 +100,6 @@ impl Fit {
         if self.moments.is_clustered && self.kind != Covariance::Hessian {
             text += &format!(", {} clusters", self.moments.units);
         }
-        if self.errors.freedom.is_finite() {
-            text += &format!(
-                ", t on {} degrees of freedom",
-                number(self.errors.freedom, 2)
-            );
-        }
         let is_classical = matches!(self.kind, Covariance::Hessian | Covariance::OuterProduct);
         if is_classical && self.moments.weighting == Weighting::Sampling {
             text += ", which takes the weights for frequencies";
@@ -117,20 +111,7 @@ impl Fit {
     }
 
     fn write_table(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let statistic = if self.errors.freedom.is_finite() {
-            "t"
-        } else {
-            "z"
-        };
-        let mut header = vec![
-            "",
-            "estimate",
-            "std. error",
-            statistic,
-            "p",
-            "2.5%",
-            "97.5%",
-        ];
+        let mut header = vec!["", "estimate", "std. error", "z", "p", "2.5%", "97.5%"];
         if self.draws.is_some() {
             header.extend(["sim. error", "sim. bias"]);
         }
@@ -180,7 +161,31 @@ impl Fit {
                  the coefficients' covariance is singular and z tests do not apply."
             )
         });
-        own.chain(at_bound).chain(at_zero).collect()
+        let corrected = self.is_corrected.then(|| {
+            "The estimates and the log likelihood are corrected for simulation bias.".into()
+        });
+        own.chain(at_bound)
+            .chain(at_zero)
+            .chain(corrected)
+            .chain(self.verdict().map(verdict_text))
+            .collect()
+    }
+}
+
+fn verdict_text(
+    Verdict {
+        parameter,
+        share,
+        draws_needed,
+    }: Verdict,
+) -> String {
+    let worst = format!(
+        "simulation moves `{parameter}` most, by {} standard errors",
+        number(share, 2)
+    );
+    match draws_needed {
+        None => format!("The draws were enough: {worst}."),
+        Some(needed) => format!("The draws were too few: {worst}; about {needed} would do."),
     }
 }
 

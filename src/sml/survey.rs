@@ -4,18 +4,16 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::criterion::{Request, Worker};
-use super::noise::{Noise, set_outer_product};
+use super::criterion::{OWN_DRAWS, Request, Worker};
+use super::noise::Noise;
 use super::{Criterion, Evaluation};
 use crate::Result;
-use crate::simd::Rows;
+use crate::data::Weighting;
 
-/// With fewer independent groups of draws than this, whole copies measure the noise.
-const FEWEST_GROUPS: usize = 8;
-/// Copies of a shared design: there is no pooling over observations to make up for few.
-const SHARED_COPIES: usize = 32;
-/// The degrees of freedom that copies should give when pooled over the observations.
+/// The degrees of freedom that the copies should give when pooled over the observations, and the
+/// most copies made to reach that.
 const POOLED_FREEDOM: usize = 64;
+const MOST_COPIES: usize = 16;
 
 /// The criterion at one θ, with its noise. Noise has the log likelihood in row 0, then the scores.
 #[derive(Debug)]
@@ -45,46 +43,51 @@ struct Part {
     sums: Evaluation,
     bias: DVector<f64>,
     own: [DMatrix<f64>; 2],
-    /// Under shared draws, each replicate's deviation summed over the observations.
-    shared: Vec<f64>,
     contributions: Contributions,
 }
 
 impl Criterion<'_> {
+    /// The noise is that of draws which are independent across observations.
     pub(super) fn survey(&self, theta: &[f64]) -> Result<Survey> {
         self.check_point(theta)?;
         let parts = self.map_chunks(|worker, chunk| self.survey_chunk(worker, chunk, theta))?;
-        let size = 1 + theta.len();
-        let mut survey = Survey {
-            evaluation: Evaluation::mean_of(parts.iter().map(|part| &part.sums), self.total_weight),
-            covariance: DMatrix::zeros(size, size),
-            bias: DVector::zeros(size),
-            own: [DMatrix::zeros(size, size), DMatrix::zeros(size, size)],
-            contributions: Contributions::default(),
-        };
-        let mut shared = Vec::new();
+        let evaluation =
+            Evaluation::mean_of(parts.iter().map(|part| &part.sums), self.total_weight);
+        let mut total = Part::zero(0, theta.len());
         for part in parts {
-            survey.bias += part.bias;
-            survey
+            total.bias += part.bias;
+            total
                 .own
                 .iter_mut()
                 .zip(part.own)
                 .for_each(|(total, own)| *total += own);
-            add_scaled(&mut shared, 1.0, &part.shared);
-            survey.contributions.append(part.contributions);
+            total.contributions.append(part.contributions);
         }
-        if shared.is_empty() {
-            survey.covariance.copy_from(&survey.own[1]);
-        } else {
-            let mut deviations = Rows::default();
-            deviations.reshape(size, shared.len() / size);
-            deviations.all_mut().copy_from_slice(&shared);
-            set_outer_product(&mut survey.covariance, &deviations);
+        total
+            .own
+            .iter_mut()
+            .for_each(DMatrix::fill_upper_triangle_with_lower_triangle);
+        let Part {
+            bias,
+            own,
+            contributions,
+            ..
+        } = total;
+        Ok(Survey {
+            evaluation,
+            covariance: own[1].clone(),
+            bias,
+            own,
+            contributions,
+        })
+    }
+
+    /// One more copy is enough where there are many observations to pool over.
+    fn copies(&self) -> usize {
+        match self.draws.is_shared() {
+            true => MOST_COPIES,
+            false => (1 + POOLED_FREEDOM.div_ceil(self.model.observations())).min(MOST_COPIES),
         }
-        for matrix in survey.own.iter_mut().chain([&mut survey.covariance]) {
-            matrix.fill_upper_triangle_with_lower_triangle();
-        }
-        Ok(survey)
     }
 
     fn survey_chunk(
@@ -93,97 +96,74 @@ impl Criterion<'_> {
         chunk: Range<usize>,
         theta: &[f64],
     ) -> Result<Part> {
-        let (parameters, size) = (theta.len(), 1 + theta.len());
-        let mut part = Part {
-            sums: Evaluation::zero(parameters, true),
-            bias: DVector::zeros(size),
-            own: [DMatrix::zeros(size, size), DMatrix::zeros(size, size)],
-            shared: Vec::new(),
-            contributions: Contributions::zero(chunk.len(), parameters),
-        };
-        let mut noise = Noise::default();
+        let mut part = Part::zero(chunk.len(), theta.len());
+        let mut noise = Noise::new(theta.len(), self.copies());
+        let is_weighted = self.sample.weighting() != Weighting::None;
         for (observation, weight) in self.weighted(chunk.clone()) {
-            let request = Request {
-                theta,
-                with_hessian: true,
-                copy: 0,
-            };
-            self.average(worker, observation, request)?;
+            self.average(
+                worker,
+                observation,
+                &Request {
+                    theta,
+                    with_hessian: true,
+                    copies: OWN_DRAWS,
+                },
+            )?;
             part.sums.add_observation(weight, &worker.average);
             let (kept, slot) = (&mut part.contributions, observation - chunk.start);
             kept.log_likelihoods[slot] = worker.average.log_likelihood;
             kept.effective_draws[slot] = worker.average.effective_draws;
-            kept.scores[slot * parameters..][..parameters]
+            kept.scores[slot * theta.len()..][..theta.len()]
                 .copy_from_slice(worker.average.score.as_slice());
             if self.is_exact() {
                 continue;
             }
-            self.measure_noise(worker, observation, request, &mut noise)?;
-            kept.errors[slot] = noise.covariance[(0, 0)].sqrt();
-            part.bias
-                .iter_mut()
-                .zip(&noise.bias)
-                .for_each(|(total, bias)| *total += weight * bias);
-            for (own, factor) in part.own.iter_mut().zip([weight, weight * weight]) {
-                own.zip_apply(&noise.covariance, |total, term| *total += factor * term);
+            noise.record(0, &worker.average);
+            for copy in 1..self.copies() {
+                let copies = copy as u64..copy as u64 + 1;
+                self.average(
+                    worker,
+                    observation,
+                    &Request {
+                        theta,
+                        with_hessian: false,
+                        copies,
+                    },
+                )?;
+                noise.record(copy, &worker.average);
             }
-            if self.draws.is_shared() {
-                add_scaled(&mut part.shared, weight, noise.deviations.all());
+            noise.measure();
+            let draws = self.draws.count() as f64;
+            kept.errors[slot] = match self.draws.replicate_size() {
+                // Independent draws show their own spread, with many more degrees of freedom.
+                Some(1) if draws > 1.0 => {
+                    ((draws / kept.effective_draws[slot] - 1.0).max(0.0) / (draws - 1.0)).sqrt()
+                }
+                _ => noise.deviations.row(0).norm(),
+            };
+            part.bias.axpy(weight, &noise.bias, 1.0);
+            noise.add_covariance(weight, &mut part.own[0]);
+            if is_weighted {
+                noise.add_covariance(weight * weight, &mut part.own[1]);
             }
+        }
+        if !is_weighted {
+            part.own[1] = part.own[0].clone();
         }
         Ok(part)
     }
-
-    /// Measures the noise of the average that the worker has just made.
-    fn measure_noise(
-        &self,
-        worker: &mut Worker,
-        observation: usize,
-        request: Request,
-        noise: &mut Noise,
-    ) -> Result<()> {
-        let count = self.draws.count();
-        if let Some(group) = self
-            .draws
-            .replicate_size()
-            .filter(|group| count / group >= FEWEST_GROUPS)
-        {
-            noise.measure_draws(&worker.sums.lanes, group, count, &worker.average);
-            return Ok(());
-        }
-        let copies = match self.draws.is_shared() {
-            true => SHARED_COPIES,
-            false => {
-                1 + POOLED_FREEDOM
-                    .div_ceil(self.model.observations())
-                    .min(SHARED_COPIES - 1)
-            }
-        };
-        noise.begin_copies(request.theta.len(), copies);
-        noise.record_copy(0, &worker.average);
-        for copy in 1..copies {
-            self.average(
-                worker,
-                observation,
-                Request {
-                    with_hessian: false,
-                    copy: copy as u64,
-                    ..request
-                },
-            )?;
-            noise.record_copy(copy, &worker.average);
-        }
-        noise.measure_copies(copies);
-        Ok(())
-    }
 }
 
-fn add_scaled(totals: &mut Vec<f64>, factor: f64, terms: &[f64]) {
-    totals.resize(totals.len().max(terms.len()), 0.0);
-    totals
-        .iter_mut()
-        .zip(terms)
-        .for_each(|(total, term)| *total += factor * term);
+impl Part {
+    fn zero(observations: usize, parameters: usize) -> Self {
+        let square = || DMatrix::zeros(1 + parameters, 1 + parameters);
+        Self {
+            sums: Evaluation::zero(parameters, true),
+            bias: DVector::zeros(1 + parameters),
+            own: [square(), square()],
+            contributions: Contributions::zero(observations, parameters),
+        }
+    }
 }
 
 impl Contributions {

@@ -5,7 +5,7 @@ use simlik::mc::Draws;
 use simlik::models::{Coefficients, MixedLogit};
 use simlik::sml::{Covariance, Estimator, Fit};
 
-use crate::references::Case;
+use crate::references::{Case, RANDOM_LOC, RANDOM_LOC_LOG_LIKELIHOOD, random_loc};
 use crate::support::{assert_relative, assert_within, long, on_threads, rescaled, shuffled};
 
 fn fit(table: &Table, coefficients: Coefficients, draws: usize) -> Fit {
@@ -17,13 +17,6 @@ fn fit(table: &Table, coefficients: Coefficients, draws: usize) -> Fit {
     fit.with_covariance(Covariance::Hessian).unwrap()
 }
 
-fn random_loc() -> Coefficients {
-    Coefficients::new()
-        .fixed(["pf", "cl"])
-        .normal(["loc"])
-        .fixed(["wk", "tod", "seas"])
-}
-
 #[test]
 #[ignore = "needs the reference data"]
 fn one_random_coefficient_agrees_with_quadrature() {
@@ -32,13 +25,11 @@ fn one_random_coefficient_agrees_with_quadrature() {
     assert_within(
         "log likelihood",
         fit.log_likelihood(),
-        -4845.853423,
+        RANDOM_LOC_LOG_LIKELIHOOD,
         tolerance,
     );
-    let expected = [
-        -0.666937, -0.113894, 1.405248, 1.039774, -5.818238, -6.230001, 1.009282,
-    ];
-    for (found, expected) in fit.parameters().iter().zip(expected) {
+
+    for (found, expected) in fit.parameters().iter().zip(RANDOM_LOC) {
         assert_within(
             &found.name,
             found.estimate,

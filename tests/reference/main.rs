@@ -9,6 +9,7 @@ mod references;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod errors;
 mod invariance;
 mod logits;
 #[cfg(target_os = "linux")]

@@ -6,15 +6,7 @@ use simlik::models::{Coefficients, MixedLogit};
 use simlik::sml::{Covariance, Criterion, Estimator, Fit};
 
 use crate::support::design::{Design, Shape, Situation};
-use crate::support::{assert_within, long, on_threads, refused, rescaled, shuffled};
-
-fn fixture(name: &str) -> Table {
-    Table::read_csv(format!(
-        "{}/tests/fixtures/{name}.csv",
-        env!("CARGO_MANIFEST_DIR")
-    ))
-    .unwrap()
-}
+use crate::support::{assert_within, fixture, long, on_threads, refused, rescaled, shuffled};
 
 fn plain_fit(format: &LongFormat) -> simlik::Result<Fit> {
     let model = MixedLogit::new(&format.build()?, Coefficients::new().fixed(["x"]))?;

@@ -36,7 +36,7 @@ fn each_covariance_has_its_closed_form() {
     let fit = assert_line(Estimator::new(), 1.0, 2.0);
     for (kind, expected) in [
         (Covariance::Sandwich, &bread * &meat * &bread),
-        (Covariance::SmallSample, &bread * &meat * &bread * 2.0),
+        (Covariance::SmallSample, &bread * &meat * &bread * 4.0),
         (Covariance::Hessian, bread),
         (Covariance::OuterProduct, inverse(meat)),
     ] {

@@ -19,6 +19,14 @@ pub fn on_threads<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> T 
     pool.build().unwrap().install(job)
 }
 
+pub fn fixture(name: &str) -> Table {
+    Table::read_csv(format!(
+        "{}/tests/fixtures/{name}.csv",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
+}
+
 /// A panel under the usual column names.
 pub fn long(table: &Table) -> LongFormat {
     cross_section(table).person("id")

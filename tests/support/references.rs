@@ -100,3 +100,16 @@ impl Case {
         MixedLogit::new(&self.choices(&self.table()), self.coefficients()).unwrap()
     }
 }
+
+/// Electricity with `loc` alone normal, and its exact fit by quadrature.
+pub fn random_loc() -> Coefficients {
+    Coefficients::new()
+        .fixed(["pf", "cl"])
+        .normal(["loc"])
+        .fixed(["wk", "tod", "seas"])
+}
+
+pub const RANDOM_LOC: [f64; 7] = [
+    -0.666937, -0.113894, 1.405248, 1.039774, -5.818238, -6.230001, 1.009282,
+];
+pub const RANDOM_LOC_LOG_LIKELIHOOD: f64 = -4845.853423;
