@@ -1,6 +1,7 @@
 //! How often 95% intervals cover, as the people n and the draws R grow.
 //!
-//! The model is a random-intercept logit with 12 choices a person, and the parameter is its slope.
+//! The model is a binary logit with 12 choices a person, a random intercept and a random slope.
+//! The parameter is the fixed slope of another variable.
 //! An optional argument sets the number of replications.
 
 use rand::{RngExt, SeedableRng};
@@ -19,23 +20,28 @@ const SLOPE: f64 = 1.0;
 /// Alternative 0 has utility zero, so the column `alt` serves as the intercept.
 fn simulate(people: usize, seed: u64) -> simlik::Result<MixedLogit> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let mut attribute = |row: usize| (row % 2) as f64 * rng.sample::<f64, _>(StandardNormal);
     let rows = 0..people * CHOICES * 2;
     let table = Table::new()
         .with_numbers("id", rows.clone().map(|row| (row / 2 / CHOICES) as f64))?
         .with_numbers("situation", rows.clone().map(|row| (row / 2) as f64))?
         .with_numbers("alt", rows.clone().map(|row| (row % 2) as f64))?
-        .with_numbers(
-            "x",
-            rows.map(|row| (row % 2) as f64 * rng.sample::<f64, _>(StandardNormal)),
-        )?;
+        .with_numbers("x", rows.clone().map(&mut attribute))?
+        .with_numbers("z", rows.map(&mut attribute))?;
     let layout = |table: &Table| {
         Choices::long(table)
             .person("id")
             .situation("situation")
             .alternative("alt")
     };
-    let coefficients = Coefficients::new().fixed(["x"]).normal(["alt"]);
-    let truth = [("x", SLOPE), ("alt", 0.5), ("sd.alt", 1.5)];
+    let coefficients = Coefficients::new().fixed(["x"]).normal(["alt", "z"]);
+    let truth = [
+        ("x", SLOPE),
+        ("alt", 0.5),
+        ("sd.alt", 1.5),
+        ("z", 0.0),
+        ("sd.z", 1.0),
+    ];
     let chosen =
         MixedLogit::new(&layout(&table).build()?, coefficients.clone())?.simulate(truth, seed)?;
     MixedLogit::new(
@@ -60,7 +66,7 @@ fn print_row(rule: &str, people: usize, draws: usize, slopes: &[(f64, f64)]) {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let replications: u64 = std::env::args()
         .nth(1)
-        .map_or(Ok(100), |count| count.parse())?;
+        .map_or(Ok(40), |count| count.parse())?;
     let study = |people, draws: Draws, name| -> simlik::Result<Vec<Parameter>> {
         let fit = |seed| {
             Estimator::new()
@@ -77,11 +83,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     println!("| draws | n | R | mean slope (true: {SLOPE}) | covered |\n|---|--:|--:|--:|--:|");
     for (rule, exponent) in [("fixed", None), ("n^0.4", Some(0.4)), ("n^0.6", Some(0.6))] {
-        for people in [100, 600, 3600] {
+        for people in [100, 1000, 10_000] {
             let draws = exponent
                 .map(Schedule::power)
                 .transpose()?
-                .map_or(10, |schedule| schedule.draws(people));
+                .map_or(16, |schedule| schedule.draws(people));
             let found = study(people, Draws::pseudo_random(draws), "x")?;
             print_row(
                 rule,
@@ -102,7 +108,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // Shared draws disturb the intercept most. The usual formula leaves their error out.
     println!("\n| 64 shared draws, n | usual formula | simlik |\n|--:|--:|--:|");
-    for people in [100, 600] {
+    for people in [100, 400] {
         let found = study(people, Draws::pseudo_random(64).shared(), "alt")?;
         let covered = |error: fn(&Parameter) -> f64| {
             100.0

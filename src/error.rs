@@ -49,6 +49,12 @@ pub enum Error {
         /// The fit at the point where it ended.
         fit: Box<Fit>,
     },
+    /// The observer stopped a fit.
+    #[error("the fit was cancelled")]
+    Cancelled {
+        /// The parameters where it had got to, which can start another fit.
+        estimates: Vec<(String, f64)>,
+    },
 }
 
 impl Error {

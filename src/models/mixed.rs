@@ -71,7 +71,7 @@ impl Model for Mixed<'_> {
         let Workspace {
             hessians, scratch, ..
         } = block.scratch.get();
-        vectorized!(simd => clear_weightless(simd, hessians, weights));
+        vectorized!(simd => clear_weightless(simd, hessians.all_mut(), weights));
         self.mixing
             .add_hessian(&block.draws, weights, hessians, scratch, hessian);
     }

@@ -62,6 +62,14 @@ pub(crate) fn scale<S: Simd>(simd: S, out: &mut [f64], factor: f64) {
     }
 }
 
+/// outᵢ = factor · outᵢ + offset.
+#[inline(always)]
+pub(crate) fn set_affine<S: Simd>(simd: S, out: &mut [f64], factor: f64, offset: f64) {
+    for out in vectors_mut(out) {
+        *out = *load(simd, out).mul_add(factor, offset);
+    }
+}
+
 /// Adds the lower triangle of A B′ to the column-major square matrix `out`.
 ///
 /// `a` and `b` hold equally many rows of the given width.

@@ -37,6 +37,14 @@ impl Rows {
         self.width
     }
 
+    /// The rows above this one, and this one.
+    #[inline(always)]
+    pub(crate) fn split_at_row(&mut self, row: usize) -> (&[f64], &mut [f64]) {
+        let width = self.width;
+        let (above, rest) = self.all_mut().split_at_mut(row * width);
+        (above, &mut rest[..width])
+    }
+
     /// Every row, one after another.
     #[inline(always)]
     pub(crate) fn all(&self) -> &[f64] {

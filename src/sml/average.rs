@@ -28,8 +28,8 @@ pub(super) struct Sums {
     draws: usize,
     squares: f64,
     weighted_gradients: Rows,
-    /// Σ m ∇ ln m ∇ ln m′, lower triangle.
-    outer: DMatrix<f64>,
+    /// Σ m ∇ ln m ∇ ln m′, lower triangle; and any second derivatives that are not the model's.
+    pub outer: DMatrix<f64>,
     /// Σ m ∇² ln m, lower triangle.
     pub second: DMatrix<f64>,
     with_hessian: bool,
@@ -87,7 +87,7 @@ impl Sums {
             *weight = *value;
         }
         if lightest.reduce_min() == 0.0 {
-            clear_weightless(simd, &mut block.gradients, weights);
+            clear_weightless(simd, block.gradients.all_mut(), weights);
         }
         self.squares += simd::dot(simd, weights, weights);
         simd::add_scaled(simd, &mut self.lanes[0], 1.0, weights);
@@ -175,7 +175,7 @@ fn make_square(matrix: &mut DMatrix<f64>, size: usize) {
 }
 
 #[inline(always)]
-fn largest<S: Simd>(simd: S, log_values: &[f64]) -> Result<f64, Fault> {
+pub(super) fn largest<S: Simd>(simd: S, log_values: &[f64]) -> Result<f64, Fault> {
     let mut largest = splat(simd, f64::NEG_INFINITY);
     for lanes in vectors(log_values) {
         // NaN counts as +∞ here, since CPUs disagree on the maximum of a NaN.
@@ -195,8 +195,8 @@ fn largest<S: Simd>(simd: S, log_values: &[f64]) -> Result<f64, Fault> {
 
 /// Zeroes the columns that have no weight, since a derivative there may be infinite or NaN.
 #[inline(always)]
-pub(crate) fn clear_weightless<S: Simd>(simd: S, rows: &mut Rows, weights: &[f64]) {
-    for row in rows.all_mut().chunks_exact_mut(weights.len()) {
+pub(crate) fn clear_weightless<S: Simd>(simd: S, rows: &mut [f64], weights: &[f64]) {
+    for row in rows.chunks_exact_mut(weights.len()) {
         for (value, weight) in vectors_mut(row).iter_mut().zip(vectors(weights)) {
             let has_weight = load(simd, weight).simd_gt(0.0);
             *value = *has_weight.select(load(simd, value), splat(simd, 0.0));

@@ -59,6 +59,8 @@ pub(super) struct Moments {
 /// The estimate's errors under one kind of covariance.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Errors {
+    /// What turns a change in the total score into one in the estimate.
+    pub bread: DMatrix<f64>,
     /// Data and simulation together.
     pub covariance: DMatrix<f64>,
     pub simulation_covariance: DMatrix<f64>,
@@ -166,7 +168,8 @@ impl Moments {
         covariance.sum().is_finite().then(|| Errors {
             covariance,
             simulation_covariance,
-            bias: bread * &self.score_bias,
+            bias: &bread * &self.score_bias,
+            bread,
         })
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
+use super::adapted::{Adaptation, Factor, Frame};
 use super::average::{Average, Fault, Sums};
 use super::{Block, Latent, Model, ParameterSpec, block, spec};
 use crate::data::{Sample, Weighting};
@@ -27,6 +28,9 @@ pub struct Criterion<'a> {
     pub(super) size: f64,
     pub(super) draws: Draws,
     pub(super) seed: u64,
+    pub(super) adaptation: Option<Adaptation>,
+    /// Raising this gives the criterion fresh draws.
+    pub(super) first_copy: u64,
     sampler: Sampler,
     idle_workers: Mutex<Vec<Worker>>,
 }
@@ -48,8 +52,9 @@ pub struct Evaluation {
 /// The memory that one thread needs to average observations.
 #[derive(Debug, Default)]
 pub(super) struct Worker {
-    block: Block,
-    stream: Stream,
+    pub block: Block,
+    pub stream: Stream,
+    frame: Frame,
     sums: Sums,
     pub average: Average,
 }
@@ -64,6 +69,8 @@ pub(super) struct Request<'a> {
     pub with_hessian: bool,
     /// The copies of the draws to pool.
     pub copies: Range<u64>,
+    /// L at θ, for adapted draws.
+    factor: Option<Factor>,
 }
 
 impl<'a> Criterion<'a> {
@@ -88,6 +95,10 @@ impl<'a> Criterion<'a> {
             _ => weights.filter(|&weight| weight > 0.0).count() as f64,
         };
         let sampler = Sampler::new(draws, seed, latent.dimension())?;
+        let adaptation = draws.is_adapted() && latent.dimension() > 0;
+        let adaptation = adaptation
+            .then(|| Adaptation::new(&parameters, latent, vec![draws.count(); observations], seed))
+            .transpose()?;
         let idle_workers = Mutex::default();
         Ok(Self {
             model,
@@ -98,6 +109,8 @@ impl<'a> Criterion<'a> {
             size,
             draws,
             seed,
+            adaptation,
+            first_copy: 0,
             sampler,
             idle_workers,
         })
@@ -137,15 +150,7 @@ impl<'a> Criterion<'a> {
             return Err(Error::invalid(format!("observation {observation}"), cause));
         }
         self.with_worker(|worker| {
-            self.average(
-                worker,
-                observation,
-                &Request {
-                    theta,
-                    with_hessian: false,
-                    copies: OWN_DRAWS,
-                },
-            )?;
+            self.average(worker, observation, &self.request(theta, false, OWN_DRAWS))?;
             Ok((worker.average.log_likelihood, worker.average.score.clone()))
         })
     }
@@ -157,6 +162,47 @@ impl<'a> Criterion<'a> {
 
     pub(super) fn is_exact(&self) -> bool {
         self.latent.dimension() == 0
+    }
+
+    pub(super) fn draws_of(&self, observation: usize) -> usize {
+        match &self.adaptation {
+            Some(adaptation) => adaptation.counts[observation],
+            None if self.is_exact() => 1,
+            None => self.draws.count(),
+        }
+    }
+
+    pub(super) fn mean_draws(&self) -> f64 {
+        let observations = self.model.observations();
+        (0..observations)
+            .map(|observation| self.draws_of(observation) as f64)
+            .sum::<f64>()
+            / observations as f64
+    }
+
+    /// Each observation's number of adapted draws.
+    pub(super) fn counts_mut(&mut self) -> &mut [usize] {
+        self.adaptation
+            .as_mut()
+            .map_or(&mut [], |adaptation| &mut adaptation.counts)
+    }
+
+    pub(super) fn request<'t>(
+        &self,
+        theta: &'t [f64],
+        with_hessian: bool,
+        copies: Range<u64>,
+    ) -> Request<'t> {
+        let factor = self
+            .adaptation
+            .as_ref()
+            .map(|adaptation| adaptation.factor(theta));
+        Request {
+            theta,
+            with_hessian,
+            copies,
+            factor,
+        }
     }
 
     pub(super) fn check_point(&self, theta: &[f64]) -> Result<()> {
@@ -187,11 +233,7 @@ impl<'a> Criterion<'a> {
         with_hessian: bool,
         copies: Range<u64>,
     ) -> Result<Evaluation> {
-        let request = Request {
-            theta,
-            with_hessian,
-            copies,
-        };
+        let request = self.request(theta, with_hessian, copies);
         self.check_point(theta)?;
         let parts = self.map_chunks(|worker, chunk| {
             let mut part = Evaluation::zero(theta.len(), with_hessian);
@@ -265,20 +307,24 @@ impl<'a> Criterion<'a> {
         let Worker {
             block,
             stream,
+            frame,
             sums,
             average,
         } = worker;
-        let (theta, with_hessian) = (request.theta, request.with_hessian);
-        let count = if self.is_exact() {
-            1
-        } else {
-            self.draws.count()
-        };
+        let (theta, with_hessian, count) = (
+            request.theta,
+            request.with_hessian,
+            self.draws_of(observation),
+        );
+        let adaptation = self.adaptation.as_ref().zip(request.factor.as_ref());
+        let mut adapter = adaptation
+            .map(|(adaptation, factor)| adaptation.open(frame, observation, theta, factor));
         sums.reset(theta.len(), count, with_hessian);
         block.wants_hessian = with_hessian;
         for copy in request.copies.clone() {
             if !self.is_exact() {
-                self.sampler.open(stream, observation as u64, copy);
+                self.sampler
+                    .open(stream, observation as u64, self.first_copy + copy);
             }
             for first in (0..count).step_by(block::CAPACITY) {
                 block.reshape(
@@ -288,25 +334,38 @@ impl<'a> Criterion<'a> {
                 );
                 if !self.is_exact() {
                     self.sampler.fill(stream, first, &mut block.draws);
+                }
+                if let Some(adapter) = &mut adapter {
+                    adapter.place(block);
+                    self.model.evaluate(observation, adapter.theta(), block);
+                    adapter.correct(block);
+                } else {
                     let normals = self.latent.normal * block.width();
                     mc::to_normal(&mut block.draws.all_mut()[..normals]);
+                    self.model.evaluate(observation, theta, block);
                 }
-                self.model.evaluate(observation, theta, block);
                 if sums.add(block)? && with_hessian {
+                    let at = adapter.as_ref().map_or(theta, |adapter| adapter.theta());
                     self.model.add_hessian(
                         observation,
-                        theta,
+                        at,
                         block,
                         &sums.weights[0],
                         &mut sums.second,
                     );
+                    if let Some(adapter) = &mut adapter {
+                        adapter.add_hessian(&sums.weights[0], &mut sums.outer);
+                    }
                 }
             }
+        }
+        if let Some(adapter) = adapter.filter(|_| with_hessian) {
+            adapter.rescale(&mut sums.second);
         }
         sums.finish(average)
     }
 
-    fn explain(&self, observation: usize, fault: Fault) -> Error {
+    pub(super) fn explain(&self, observation: usize, fault: Fault) -> Error {
         let name = |parameter: usize| &self.parameters[parameter].name;
         let cause = match fault {
             Fault::LogValue(value) => format!("its log likelihood is {value}"),

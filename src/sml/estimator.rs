@@ -1,18 +1,28 @@
 //! The settings of a fit.
 
-use super::search::Progress;
-use super::{Covariance, Criterion, Fit, Model, ParameterSpec, signs, spec};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::exact::{Goal, scouting_draws};
+use super::observer::Observer;
+use super::search::Climber;
+use super::{Covariance, Criterion, Fit, Model, ParameterSpec, Progress, signs, spec};
 use crate::mc::{DEFAULT_SEED, Draws};
 use crate::{Error, Result};
 
 /// Fits a [`Model`] by simulated maximum likelihood, on rayon's current thread pool.
 ///
+/// By default it chooses its own draws, and returns the maximum of the exact likelihood to within
+/// a twentieth of a standard error.
+///
 /// The same model, settings and seed give the same bits on any number of threads.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Estimator {
-    draws: Draws,
-    seed: u64,
+    draws: Option<Draws>,
+    goal: Goal,
+    observer: Option<Observer>,
+    pub(super) seed: u64,
     starts: Vec<(String, f64)>,
     bounds: Vec<(String, f64, f64)>,
     covariance: Option<Covariance>,
@@ -29,7 +39,12 @@ impl Estimator {
     /// The default settings.
     pub fn new() -> Self {
         Self {
-            draws: Draws::sobol(2048),
+            draws: None,
+            goal: Goal {
+                target: 0.05,
+                max_draws: 1 << 17,
+            },
+            observer: None,
             seed: DEFAULT_SEED,
             starts: Vec::new(),
             bounds: Vec::new(),
@@ -38,10 +53,55 @@ impl Estimator {
         }
     }
 
-    /// Uses exactly these draws for each observation.
+    /// Uses exactly these draws for each observation, however accurate that is. The fit then says
+    /// how far they left it from the exact one.
     pub fn draws(mut self, draws: Draws) -> Self {
-        self.draws = draws;
+        self.draws = Some(draws);
         self
+    }
+
+    /// Sets the target for which the draws are chosen. The default is 0.05.
+    ///
+    /// Each estimate's simulation error plus the size of its bias is at most this many standard
+    /// errors, and each standard error is within this share of its exact value, 19 times in 20.
+    pub fn accuracy(mut self, target: f64) -> Self {
+        self.goal.target = target;
+        self
+    }
+
+    /// Caps the draws chosen for any one observation. The default is 131,072.
+    pub fn max_draws(mut self, cap: usize) -> Self {
+        self.goal.max_draws = cap;
+        self
+    }
+
+    /// Calls `observer` at every point that the search reaches, on a thread of the pool. If it
+    /// breaks, the fit ends at once with [`Error::Cancelled`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use std::time::{Duration, Instant};
+    ///
+    /// let deadline = Instant::now() + Duration::from_secs(60);
+    /// let estimator = simlik::sml::Estimator::new().on_progress(move |progress| {
+    ///     eprintln!("{progress}");
+    ///     if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    /// });
+    /// ```
+    pub fn on_progress(
+        mut self,
+        observer: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.observer = Some(Observer(Arc::new(observer)));
+        self
+    }
+
+    /// Shows progress on standard error, if that is a terminal, in place of any other observer.
+    #[cfg(feature = "progress")]
+    pub fn progress_bar(self) -> Self {
+        self.on_progress(super::observer::progress_bar())
     }
 
     /// Seeds the draws. The default is [`DEFAULT_SEED`].
@@ -88,18 +148,45 @@ impl Estimator {
     /// [`Error::NotFinite`] names an observation whose likelihood cannot be formed at the start.
     /// [`Error::Invalid`] names a setting that cannot be used.
     pub fn fit(&self, model: &dyn Model) -> Result<Fit> {
+        self.fit_from(model, None)
+    }
+
+    pub(super) fn fit_from(
+        &self,
+        model: &dyn Model,
+        specs: Option<Vec<ParameterSpec>>,
+    ) -> Result<Fit> {
+        let Goal { target, max_draws } = self.goal;
+        if !(target > 0.0 && target <= 1.0) {
+            return Err(Error::invalid(
+                "the accuracy",
+                format!("{target} is not above 0 and at most 1"),
+            ));
+        }
+        if !(1..=u32::MAX as usize).contains(&max_draws) {
+            return Err(Error::invalid(
+                "the cap on draws",
+                format!("{max_draws} is not from 1 to 2³² − 1"),
+            ));
+        }
+        let first_draws = scouting_draws(model.latent().normal).min(1 << max_draws.ilog2());
+        let draws = self.draws.unwrap_or(Draws::sobol(first_draws).adapted());
         // From inside the pool, a pass finds the other threads awake.
         rayon::scope(|_| {
-            let criterion = Criterion::new(model, self.draws, self.seed)?;
-            let mut progress = Progress::new(self.specs(&criterion)?, self.max_iterations);
-            let mut fit = progress
-                .fit_fixed(&criterion)
-                .map_err(|error| match error {
-                    Error::NotFinite { place, cause } if progress.iterations == 0 => {
-                        Error::not_finite(place, format!("{cause} at the starting values"))
-                    }
-                    other => other,
-                })?;
+            let mut criterion = Criterion::new(model, draws, self.seed)?;
+            let specs = specs.map_or_else(|| self.specs(&criterion), Ok)?;
+            let mut climber = Climber::new(specs, self.max_iterations, self.observer.as_ref());
+            let outcome = match (&criterion.adaptation, self.draws) {
+                (None, _) => climber.fit_fixed(&mut criterion),
+                (Some(_), Some(_)) => climber.fit_adapted(&mut criterion),
+                (Some(_), None) => climber.fit_exact(&mut criterion, self.goal),
+            };
+            let mut fit = outcome.map_err(|error| match error {
+                Error::NotFinite { place, cause } if climber.iterations == 0 => {
+                    Error::not_finite(place, format!("{cause} at the starting values"))
+                }
+                other => other,
+            })?;
             if !fit.stop.is_converged() {
                 return Err(Error::NotConverged { fit: Box::new(fit) });
             }
@@ -111,7 +198,7 @@ impl Estimator {
     }
 
     /// The model's parameters under the user's bounds and starts.
-    fn specs(&self, criterion: &Criterion) -> Result<Vec<ParameterSpec>> {
+    pub(super) fn specs(&self, criterion: &Criterion) -> Result<Vec<ParameterSpec>> {
         let mut specs = criterion.parameters.clone();
         let position = |name: &str| {
             spec::position(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DVector};
 
 use super::covariance::{Errors, Moments};
-use super::search::Progress;
+use super::search::Climber;
 use super::survey::{Contributions, Survey};
 use super::{
     Covariance, Criterion, Description, Parameter, ParameterSpec, Status, Stop, signs, spec,
@@ -36,6 +36,8 @@ pub struct Fit {
     pub(super) size: f64,
     pub(super) total_weight: f64,
     pub(super) draws: Option<Draws>,
+    /// The accuracy for which the draws were chosen, if the user did not choose them.
+    pub(super) target: Option<f64>,
     pub(super) seed: u64,
     pub(super) stop: Stop,
     pub(super) iterations: usize,
@@ -45,11 +47,11 @@ impl Fit {
     /// A fit with the default covariance, or with infinite errors if there is none.
     pub(super) fn new(
         criterion: &Criterion,
-        progress: &Progress,
+        climber: &Climber,
         stop: Stop,
         survey: Survey,
     ) -> Result<Self> {
-        let (specs, theta) = (&progress.specs, &progress.theta);
+        let (specs, theta) = (&climber.specs, &climber.theta);
         let moments = Moments::new(criterion, &survey);
         let statuses = signs::statuses(specs, theta, &moments);
         let parameters = specs.iter().zip(theta).zip(&statuses);
@@ -93,6 +95,7 @@ impl Fit {
             kind: moments.default_kind(),
             moments,
             errors: Errors {
+                bread: unknown.clone(),
                 covariance: unknown.clone(),
                 simulation_covariance: unknown,
                 bias: DVector::zeros(theta.len()),
@@ -104,10 +107,15 @@ impl Fit {
             contributions: Arc::new(survey.contributions),
             size: criterion.size,
             total_weight: criterion.total_weight,
-            draws: (!criterion.is_exact()).then_some(criterion.draws),
+            draws: (!criterion.is_exact()).then(|| {
+                criterion
+                    .draws
+                    .with_count(criterion.mean_draws().round() as usize)
+            }),
+            target: None,
             seed: criterion.seed,
             stop,
-            iterations: progress.iterations,
+            iterations: climber.iterations,
         };
         if !matches!(
             fit.stop,
@@ -126,6 +134,19 @@ impl Fit {
             .iter()
             .map(|parameter| parameter.status)
             .collect()
+    }
+
+    pub(super) fn set_distance(&mut self, distance: &DVector<f64>) {
+        let of_derived = self.gradients.iter().map(|gradient| gradient.dot(distance));
+        let distances = distance.iter().copied().chain(of_derived);
+        for (parameter, distance) in self
+            .parameters
+            .iter_mut()
+            .chain(&mut self.derived)
+            .zip(distances)
+        {
+            parameter.distance_to_exact = Some(distance);
+        }
     }
 
     pub(super) fn set_covariance(&mut self, kind: Covariance) -> Result<()> {
@@ -243,7 +264,8 @@ impl Fit {
         &self.description
     }
 
-    /// The draws for each observation; none when the likelihood is exact.
+    /// The draws for each observation, or their mean number if the fit chose them; none when the
+    /// likelihood is exact.
     pub fn draws(&self) -> Option<Draws> {
         self.draws
     }

@@ -72,24 +72,41 @@ impl Fit {
     /// When `model` is not the one that was fitted, or H̄ is not negative definite, as happens
     /// when the reference has a standard deviation of zero.
     pub fn with_integrated_sandwich(&self, model: &dyn Model, reference: &[f64]) -> Result<Self> {
-        let criterion = Criterion::new(model, self.draws.unwrap_or(Draws::sobol(1)), self.seed)?;
+        let draws = self.draws.unwrap_or(Draws::sobol(1));
+        let draws = if self.target.is_some() {
+            draws.with_count(draws.count().next_power_of_two())
+        } else {
+            draws
+        };
+        let mut criterion = Criterion::new(model, draws, self.seed)?;
         let names = criterion.parameters.iter().map(|spec| &spec.name);
-        let estimates = self.estimates();
-        let is_same = names.eq(self.parameters.iter().map(|parameter| &parameter.name))
-            && model.observations() == self.contributions.log_likelihoods.len()
-            && (self.is_corrected || {
-                let again = criterion.value_and_gradient(&estimates)?.0 * criterion.total_weight;
-                (again - self.log_likelihood).abs() <= 1e-9 * again.abs().max(1.0)
-            });
-        if !is_same {
-            return Err(Error::invalid(
+        let other_model = || {
+            Error::invalid(
                 "the model",
                 "its parameters or data are not those of this fit",
-            ));
+            )
+        };
+        if !names.eq(self.parameters.iter().map(|parameter| &parameter.name))
+            || model.observations() != self.contributions.log_likelihoods.len()
+        {
+            return Err(other_model());
         }
+        let estimates = self.estimates();
+        criterion.adapt(&estimates)?;
+        let at_estimate = criterion.evaluate(&estimates)?;
+        // A fit does not keep its proposals, so adapted draws are made afresh.
+        let noise = if draws.is_adapted() {
+            20.0 * self.log_likelihood_error + 1e-3 * self.total_weight
+        } else {
+            0.0
+        };
+        let gap = (at_estimate.value * criterion.total_weight - self.log_likelihood).abs();
+        if !self.is_corrected && gap > noise + 1e-9 * self.log_likelihood.abs().max(1.0) {
+            return Err(other_model());
+        }
+        let change = criterion.integrated_hessian(reference, &estimates)? - at_estimate.hessian;
         let mut fit = self.clone();
-        fit.moments.integrated =
-            Some(criterion.integrated_hessian(reference, &estimates)? * -self.total_weight);
+        fit.moments.integrated = Some(&self.moments.information - change * self.total_weight);
         fit.set_covariance(Covariance::IntegratedSandwich)?;
         Ok(fit)
     }

@@ -2,17 +2,22 @@
 //!
 //! An [`Estimator`] maximises the model's [`Criterion`] and returns a [`Fit`].
 
+mod accuracy;
+mod adapted;
 mod average;
 mod block;
 mod covariance;
 mod criterion;
 mod differences;
 mod estimator;
+mod exact;
 mod fit;
 mod integrated;
 mod model;
+mod multistart;
 mod newton;
 mod noise;
+mod observer;
 mod parameter;
 pub mod plan;
 mod quadratic;
@@ -25,6 +30,7 @@ mod stop;
 mod summary;
 mod survey;
 
+pub use adapted::MAX_ADAPTED_DIMENSION;
 pub(crate) use average::clear_weightless;
 pub(crate) use block::TILE;
 pub use block::{Block, BlockRows};
@@ -33,6 +39,8 @@ pub use criterion::{Criterion, Evaluation};
 pub use estimator::Estimator;
 pub use fit::Fit;
 pub use model::{Derived, Description, Latent, Model};
+pub use multistart::{Optima, Optimum};
+pub use observer::{Progress, Stage};
 pub use parameter::{Parameter, Status};
 pub use report::{Contribution, ENOUGH, ErrorReport, Verdict};
 pub(crate) use spec::position;

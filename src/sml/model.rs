@@ -58,7 +58,8 @@ pub trait Model: Sync {
 
     /// Adds Σ weight · ∇² ln mᵢ(θ, u) over the block's draws to the lower triangle of `hessian`.
     ///
-    /// The call follows [`evaluate`](Self::evaluate) on the same block. The default takes central
+    /// The call follows [`evaluate`](Self::evaluate) on the same block, whose draws are as
+    /// they were, but whose results have been used up. The default takes central
     /// differences of the gradient, at two evaluations per parameter.
     fn add_hessian(
         &self,

@@ -16,6 +16,9 @@ const LEAST_RADIUS: f64 = 1e-12;
 /// The function to maximise. [`Error::NotFinite`] marks a point outside its domain.
 pub(super) type Objective<'a> = &'a dyn Fn(&[f64]) -> Result<Evaluation>;
 
+/// Hears of each point reached: the steps taken to it, θ, and the value there.
+pub(super) type Listener<'a> = &'a dyn Fn(usize, &[f64], f64) -> Result<()>;
+
 type NewtonState = IterState<DVector<f64>, (), (), (), (), f64>;
 
 /// The settings of one search.
@@ -41,11 +44,18 @@ pub(super) struct Outcome {
 }
 
 impl Search<'_> {
-    pub fn maximise(self, objective: Objective, start: DVector<f64>) -> Result<Outcome> {
+    pub fn maximise(
+        self,
+        objective: Objective,
+        start: DVector<f64>,
+        listener: Listener,
+    ) -> Result<Outcome> {
         let at = objective(start.as_slice())?;
+        listener(0, start.as_slice(), at.value)?;
         let quadratic = Quadratic::within_bounds(&at, &start, self.specs, self.size);
         let solver = Newton {
             search: self,
+            listener,
             largest_scales: quadratic.scales.clone(),
             theta: start,
             at,
@@ -80,8 +90,8 @@ impl Search<'_> {
     }
 }
 
-#[derive(Debug)]
 struct Newton<'a> {
+    listener: Listener<'a>,
     search: Search<'a>,
     theta: DVector<f64>,
     at: Evaluation,
@@ -109,6 +119,11 @@ impl<'a> Solver<Objective<'a>, NewtonState> for Newton<'_> {
                 break;
             }
         }
+        (self.listener)(
+            state.get_iter() as usize + 1,
+            self.theta.as_slice(),
+            self.at.value,
+        )?;
         Ok((state.param(self.theta.clone()).cost(-self.at.value), None))
     }
 
@@ -296,7 +311,9 @@ mod tests {
             tolerance: 1e-7,
             max_iterations: 100,
         };
-        search.maximise(objective, start).unwrap()
+        search
+            .maximise(objective, start, &|_, _, _| Ok(()))
+            .unwrap()
     }
 
     #[test]

@@ -21,6 +21,11 @@ pub struct Parameter {
     pub simulation_error: f64,
     /// The mean shift that finite draws cause: the estimate minus this is the corrected one.
     pub simulation_bias: f64,
+    /// Under fixed draws that are not adapted: the estimate minus the one that maximises the exact
+    /// likelihood, found on adapted draws. Unlike the two figures above, it stays true when a few
+    /// draws carry all the weight. There is none where the model has no normal variables, or that
+    /// search fails.
+    pub distance_to_exact: Option<f64>,
     /// Whether it was free to move.
     pub status: Status,
     /// What the model says a reader must know of it.
@@ -55,6 +60,7 @@ impl Parameter {
             std_error,
             simulation_error: std_error,
             simulation_bias: 0.0,
+            distance_to_exact: None,
             status,
             note,
         }

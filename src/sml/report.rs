@@ -41,6 +41,8 @@ pub struct Contribution<'a> {
     /// Its standard deviation over fresh draws. Unless they are pseudo-random,
     /// this rests on as few as two copies, so it is rough until it is pooled.
     pub error: f64,
+    /// Its number of draws.
+    pub draws: usize,
     /// (Σ m)² / Σ m²: how many equally weighted draws these are worth. Below ten or so, the
     /// errors are understated.
     pub effective_draws: f64,
@@ -52,7 +54,8 @@ pub struct Contribution<'a> {
 pub struct Verdict {
     /// The parameter that simulation disturbs most.
     pub parameter: String,
-    /// Its simulation error plus the size of its bias, in standard errors.
+    /// Its simulation error plus the size of its bias or, if that is more, its distance from the
+    /// exact estimate; in standard errors.
     pub share: f64,
     /// About how many draws would bring every share down to [`ENOUGH`], if these did not.
     pub draws_needed: Option<usize>,
@@ -107,6 +110,7 @@ impl Fit {
                 log_likelihood: kept.log_likelihoods[i],
                 score,
                 error: kept.errors[i],
+                draws: kept.draws[i],
                 effective_draws: kept.effective_draws[i],
             })
     }
@@ -137,6 +141,14 @@ impl Fit {
             .iter_mut()
             .chain(&mut fit.derived)
             .for_each(|parameter| parameter.simulation_bias = 0.0);
+        if let Some(distances) = self
+            .parameters
+            .iter()
+            .map(|p| p.distance_to_exact)
+            .collect::<Option<Vec<_>>>()
+        {
+            fit.set_distance(&(DVector::from_vec(distances) + shift));
+        }
         fit.log_likelihood -= std::mem::take(&mut fit.log_likelihood_bias);
         fit.moments.score_bias.fill(0.0);
         fit.is_corrected = fit.draws.is_some();
@@ -151,20 +163,27 @@ impl Fit {
                 .iter()
                 .filter(|p| p.std_error > 0.0 && p.std_error.is_finite())
         };
-        let share = |p: &Parameter| (p.simulation_error + p.simulation_bias.abs()) / p.std_error;
+        let distance = |p: &Parameter| p.distance_to_exact.map_or(0.0, f64::abs);
+        let share = |p: &Parameter| {
+            (p.simulation_error + p.simulation_bias.abs()).max(distance(p)) / p.std_error
+        };
+        let enough = self.target.map_or(ENOUGH, |target| target.max(ENOUGH));
         let worst = judged().max_by(|a, b| share(a).total_cmp(&share(b)))?;
         let factor = |p: &Parameter| {
             // The yardstick shrinks to the data's own error as the draws grow.
             let data = (p.std_error.powi(2) - p.simulation_error.powi(2))
                 .max(0.1 * p.std_error.powi(2))
                 .sqrt();
-            draw_factor(p.simulation_error, p.simulation_bias, ENOUGH * data)
+            let error = p
+                .simulation_error
+                .max(distance(p) - p.simulation_bias.abs());
+            draw_factor(error, p.simulation_bias, enough * data)
         };
         let needed = || round_up(draws * judged().map(factor).fold(1.0, f64::max));
         Some(Verdict {
             parameter: worst.name.clone(),
             share: share(worst),
-            draws_needed: (share(worst) > ENOUGH).then(needed),
+            draws_needed: (share(worst) > enough).then(needed),
         })
     }
 }

@@ -3,55 +3,95 @@
 use nalgebra::DVector;
 
 use super::newton::Search;
+use super::observer::Observer;
 use super::quadratic::Quadratic;
 use super::survey::Survey;
-use super::{Criterion, Fit, ParameterSpec, Stop, shared, signs};
-use crate::Result;
+use super::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop, shared, signs};
+use crate::{Error, Result};
 
 /// The scaled gradient below which a fit under fixed draws has converged.
 const TOLERANCE: f64 = 1e-7;
 
+/// A search that needs more steps than this has left its proposals behind, and would go on to
+/// climb the spikes of their weights.
+const FRESH_STEPS: usize = 3;
+
 /// The state that a fit's successive searches share.
 #[derive(Clone, Debug)]
-pub(super) struct Progress {
+pub(super) struct Climber<'a> {
     pub specs: Vec<ParameterSpec>,
     pub theta: DVector<f64>,
     pub iterations: usize,
+    pub stage: Stage,
     max_iterations: usize,
+    observer: Option<&'a Observer>,
 }
 
-impl Progress {
-    pub fn new(specs: Vec<ParameterSpec>, max_iterations: usize) -> Self {
+impl<'a> Climber<'a> {
+    pub fn new(
+        specs: Vec<ParameterSpec>,
+        max_iterations: usize,
+        observer: Option<&'a Observer>,
+    ) -> Self {
         let mut theta = DVector::from_iterator(specs.len(), specs.iter().map(|spec| spec.start));
         signs::make_positive(&specs, &mut theta);
         Self {
             specs,
             theta,
             iterations: 0,
+            stage: Stage::Approaching,
             max_iterations,
+            observer,
         }
     }
 
+    /// A search from here with iterations of its own.
+    pub fn restarted(&self, stage: Stage) -> Self {
+        Self {
+            stage,
+            max_iterations: self.iterations.saturating_add(self.max_iterations),
+            ..self.clone()
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.iterations == self.max_iterations
+    }
+
     /// Maximises exactly this criterion, after cheap steps on an eighth of its draws.
-    pub fn fit_fixed(&mut self, criterion: &Criterion) -> Result<Fit> {
+    pub fn fit_fixed(&mut self, criterion: &mut Criterion) -> Result<Fit> {
         let few = (criterion.draws.count() / 8).next_multiple_of(32);
         if !criterion.is_exact() && 3 * few <= criterion.draws.count() && few > 0 {
-            let rough = Criterion::new(
+            let mut rough = Criterion::new(
                 criterion.model,
                 criterion.draws.with_count(few),
                 criterion.seed,
             )?;
             let start = self.theta.clone();
-            // Whatever goes wrong with few draws, the real criterion has the last word.
             match self.climb(&rough, 0.5, self.max_iterations / 4) {
                 Ok(Stop::Converged { .. } | Stop::IterationLimit { .. }) => {
-                    drop(signs::make_positive(&self.specs, &mut self.theta))
+                    drop(self.make_positive(&mut rough))
                 }
-                _ => self.theta = start,
+                // Whatever goes wrong with few draws, the real criterion has the last word.
+                Ok(_) | Err(Error::NotFinite { .. }) => self.theta = start,
+                Err(error) => return Err(error),
             }
         }
-        let (stop, mut survey) = self.converge(criterion, TOLERANCE)?;
+        let mut fit = self.finish(criterion)?;
+        if fit.stop.is_converged()
+            && let Some(distance) = self.distance_to_exact(criterion)?
+        {
+            fit.set_distance(&distance);
+        }
+        Ok(fit)
+    }
+
+    /// Converges on this criterion, and reports.
+    pub fn finish(&mut self, criterion: &mut Criterion) -> Result<Fit> {
+        self.stage = Stage::Refining;
+        let (stop, mut survey) = self.settle(criterion, TOLERANCE, false)?;
         if stop.is_converged() && criterion.draws.is_shared() && !criterion.is_exact() {
+            self.stage = Stage::Checking;
             shared::measure(criterion, self, &mut survey)?;
         }
         Fit::new(criterion, self, stop, survey)
@@ -66,22 +106,78 @@ impl Progress {
             tolerance,
             max_iterations,
         };
-        let outcome = search.maximise(&|theta| criterion.evaluate(theta), self.theta.clone())?;
+        let observe =
+            |steps: usize, theta: &[f64], value: f64| self.observe(criterion, steps, theta, value);
+        let outcome = search.maximise(
+            &|theta| criterion.evaluate(theta),
+            self.theta.clone(),
+            &observe,
+        )?;
         self.theta = outcome.theta;
         self.iterations += outcome.iterations;
         Ok(outcome.stop)
     }
 
+    /// Tells the observer of a point `steps` further on, where Q has this value.
+    pub fn observe(
+        &self,
+        criterion: &Criterion,
+        steps: usize,
+        theta: &[f64],
+        value: f64,
+    ) -> Result<()> {
+        let Some(observer) = self.observer else {
+            return Ok(());
+        };
+        let progress = Progress {
+            stage: self.stage,
+            iteration: self.iterations + steps,
+            log_likelihood: value * criterion.total_weight,
+            draws: criterion.mean_draws(),
+            estimates: theta,
+        };
+        observer.tell(&progress, &self.specs)
+    }
+
+    /// Turns L's diagonal positive, and returns the columns that it negated.
+    pub fn make_positive(&mut self, criterion: &mut Criterion) -> Vec<usize> {
+        let columns = signs::make_positive(&self.specs, &mut self.theta);
+        if let Some(adaptation) = criterion
+            .adaptation
+            .as_mut()
+            .filter(|_| !columns.is_empty())
+        {
+            adaptation.mirror(&columns);
+        }
+        columns
+    }
+
     /// Climbs to a maximum with positive spreads, and surveys it.
-    pub fn converge(&mut self, criterion: &Criterion, limit: f64) -> Result<(Stop, Survey)> {
+    pub fn settle(
+        &mut self,
+        criterion: &mut Criterion,
+        limit: f64,
+        with_scatter: bool,
+    ) -> Result<(Stop, Survey)> {
+        criterion.adapt(self.theta.as_slice())?;
+        let mut most_steps = if criterion.adaptation.is_some() {
+            FRESH_STEPS
+        } else {
+            usize::MAX
+        };
         let mut negated = Vec::new();
         // A Newton step squares the gradient, and the survey checks that the last one did.
-        let mut tolerance = limit.sqrt();
+        let mut tolerance = limit.sqrt().max(limit);
         loop {
-            let stop = self.climb(criterion, tolerance, usize::MAX)?;
-            let columns = signs::make_positive(&self.specs, &mut self.theta);
-            if stop.is_converged() && !columns.is_empty() {
-                // Finite draws are not symmetric, so the mirror image is not quite a maximum.
+            let stop = self.climb(criterion, tolerance, most_steps)?;
+            let columns = self.make_positive(criterion);
+            if matches!(stop, Stop::IterationLimit { .. }) && !self.is_spent() {
+                criterion.adapt(self.theta.as_slice())?;
+                most_steps += 1;
+                continue;
+            }
+            if stop.is_converged() && !columns.is_empty() && criterion.adaptation.is_none() {
+                // Plain draws are not mirrored with L, so the image is not quite a maximum.
                 // A column that crosses zero twice has its maximum there, or next to it.
                 for column in columns {
                     if negated.contains(&column) {
@@ -91,7 +187,7 @@ impl Progress {
                 }
                 continue;
             }
-            let survey = criterion.survey(self.theta.as_slice())?;
+            let survey = criterion.survey(self.theta.as_slice(), with_scatter)?;
             if !stop.is_converged() {
                 return Ok((stop, survey));
             }
@@ -105,7 +201,7 @@ impl Progress {
             if gradient <= limit && quadratic.flat_parameters().is_empty() {
                 return Ok((Stop::Converged { gradient, limit }, survey));
             }
-            if tolerance == limit {
+            if tolerance < limit {
                 return Ok((
                     Stop::Stalled {
                         gradient,
@@ -114,7 +210,7 @@ impl Progress {
                     survey,
                 ));
             }
-            tolerance = limit;
+            tolerance = 0.5 * limit;
         }
     }
 }

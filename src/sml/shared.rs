@@ -9,7 +9,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 
 use super::newton::Search;
-use super::search::Progress;
+use super::search::Climber;
 use super::survey::Survey;
 use super::{Criterion, signs};
 use crate::Result;
@@ -22,32 +22,31 @@ const TOLERANCE: f64 = 1.0;
 const MOST_ITERATIONS: usize = 30;
 
 /// Replaces the survey's noise with that which the refits show.
-pub(super) fn measure(
-    criterion: &Criterion,
-    progress: &Progress,
-    survey: &mut Survey,
-) -> Result<()> {
-    let count = progress.theta.len();
+pub(super) fn measure(criterion: &Criterion, climber: &Climber, survey: &mut Survey) -> Result<()> {
+    let count = climber.theta.len();
     let search = Search {
-        specs: &progress.specs,
+        specs: &climber.specs,
         size: criterion.size,
         tolerance: TOLERANCE,
         max_iterations: MOST_ITERATIONS,
     };
     // Each result has the log likelihood in row 0, then θ̂.
     let refit = |copies: Range<u64>, start: DVector<f64>| -> Result<DVector<f64>> {
-        let mut outcome =
-            search.maximise(&|theta| criterion.pass(theta, true, copies.clone()), start)?;
-        signs::make_positive(&progress.specs, &mut outcome.theta);
+        let mut outcome = search.maximise(
+            &|theta| criterion.pass(theta, true, copies.clone()),
+            start,
+            &|_, theta, value| climber.observe(criterion, 0, theta, value),
+        )?;
+        signs::make_positive(&climber.specs, &mut outcome.theta);
         Ok(outcome
             .theta
             .insert_row(0, outcome.value * criterion.total_weight))
     };
-    let own = progress
+    let own = climber
         .theta
         .clone()
         .insert_row(0, survey.evaluation.value * criterion.total_weight);
-    let others = (1..COPIES).map(|copy| refit(copy..copy + 1, progress.theta.clone()));
+    let others = (1..COPIES).map(|copy| refit(copy..copy + 1, climber.theta.clone()));
     let mut results = DMatrix::from_columns(
         &[Ok(own)]
             .into_iter()
@@ -57,7 +56,7 @@ pub(super) fn measure(
     let mean = results.column_mean();
     let pooled = refit(
         0..COPIES,
-        DVector::from_fn(count, |p, _| progress.specs[p].clamp(mean[1 + p])),
+        DVector::from_fn(count, |p, _| climber.specs[p].clamp(mean[1 + p])),
     )?;
     results
         .column_iter_mut()

@@ -28,6 +28,13 @@ pub enum Stop {
         /// What was not finite at the last point refused for that reason.
         obstacle: Option<String>,
     },
+    /// The search converged, but the draws reached their cap short of the target accuracy.
+    DrawLimit {
+        /// The worst simulation error left, on the target's scale.
+        error: f64,
+        /// The target.
+        target: f64,
+    },
     /// The likelihood is flat along a combination of these parameters.
     NotIdentified {
         /// Their names.
@@ -70,6 +77,12 @@ impl fmt::Display for Stop {
                     None => write!(f, "check the model's derivatives, or try another start"),
                 }
             }
+            Self::DrawLimit { error, target } => write!(
+                f,
+                "not accurate enough: the draws reached their cap with a simulation error of \
+                 {error:.3} standard errors, against a target of {target}; raise `max_draws` or \
+                 `accuracy`"
+            ),
             Self::NotIdentified { parameters } if parameters.len() == 1 => write!(
                 f,
                 "not identified: the likelihood does not vary with {}; drop it or hold it",

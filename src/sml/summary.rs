@@ -77,9 +77,14 @@ impl Fit {
         {
             facts.push(("Null", format!("{null:.3}, ρ² {rho_squared:.4}")));
         }
+        let counts = || self.contributions.draws.iter().filter(|&&count| count > 0);
+        let range = match (counts().min(), counts().max()) {
+            (Some(least), Some(most)) if least < most => format!(" (the mean; {least} to {most})"),
+            _ => String::new(),
+        };
         let draws = self
             .draws
-            .map(|draws| format!("{draws}, seed {}", self.seed));
+            .map(|draws| format!("{draws}{range}, seed {}", self.seed));
         facts.extend([
             ("AIC, BIC", format!("{:.2}, {:.2}", self.aic(), self.bic())),
             (
@@ -114,6 +119,9 @@ impl Fit {
         let mut header = vec!["", "estimate", "std. error", "z", "p", "2.5%", "97.5%"];
         if self.draws.is_some() {
             header.extend(["sim. error", "sim. bias"]);
+        }
+        if self.parameters[0].distance_to_exact.is_some() {
+            header.push("to exact");
         }
         let columns = header.len();
         let mut rows = vec![header.into_iter().map(String::from).collect()];
@@ -220,6 +228,11 @@ fn cells(parameter: &Parameter) -> Vec<String> {
             cells.extend(
                 [parameter.simulation_error, parameter.simulation_bias]
                     .map(|error| number(error, 2)),
+            );
+            cells.extend(
+                parameter
+                    .distance_to_exact
+                    .map(|distance| number(distance, 2)),
             );
         }
     }

@@ -1,10 +1,11 @@
 //! The pass at the estimate, which measures the simulation noise of every sum.
 
+use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::criterion::{OWN_DRAWS, Request, Worker};
+use super::criterion::{OWN_DRAWS, Worker};
 use super::noise::Noise;
 use super::{Criterion, Evaluation};
 use crate::Result;
@@ -26,6 +27,16 @@ pub(super) struct Survey {
     /// The observations' own covariances, summed under their weights and their squared weights.
     pub own: [DMatrix<f64>; 2],
     pub contributions: Contributions,
+    pub scatter: Scatter,
+}
+
+/// Where the noise comes from; empty unless it was asked for.
+#[derive(Debug, Default)]
+pub(super) struct Scatter {
+    /// Each observation's score deviations, whose outer products add up to about its covariance.
+    pub scores: Vec<f64>,
+    /// For each chunk of observations, one sample of the noise in its weighted Hessian.
+    pub hessians: Vec<(Range<usize>, DMatrix<f64>)>,
 }
 
 /// Each observation's results; all zero for one without weight, which is never evaluated.
@@ -33,6 +44,7 @@ pub(super) struct Survey {
 pub(super) struct Contributions {
     pub log_likelihoods: Vec<f64>,
     pub errors: Vec<f64>,
+    pub draws: Vec<usize>,
     pub effective_draws: Vec<f64>,
     /// One observation's score after another.
     pub scores: Vec<f64>,
@@ -44,13 +56,15 @@ struct Part {
     bias: DVector<f64>,
     own: [DMatrix<f64>; 2],
     contributions: Contributions,
+    scatter: Scatter,
 }
 
 impl Criterion<'_> {
     /// The noise is that of draws which are independent across observations.
-    pub(super) fn survey(&self, theta: &[f64]) -> Result<Survey> {
+    pub(super) fn survey(&self, theta: &[f64], with_scatter: bool) -> Result<Survey> {
         self.check_point(theta)?;
-        let parts = self.map_chunks(|worker, chunk| self.survey_chunk(worker, chunk, theta))?;
+        let parts =
+            self.map_chunks(|worker, chunk| self.survey_chunk(worker, chunk, theta, with_scatter))?;
         let evaluation =
             Evaluation::mean_of(parts.iter().map(|part| &part.sums), self.total_weight);
         let mut total = Part::zero(0, theta.len());
@@ -62,6 +76,8 @@ impl Criterion<'_> {
                 .zip(part.own)
                 .for_each(|(total, own)| *total += own);
             total.contributions.append(part.contributions);
+            total.scatter.scores.extend(part.scatter.scores);
+            total.scatter.hessians.extend(part.scatter.hessians);
         }
         total
             .own
@@ -71,6 +87,7 @@ impl Criterion<'_> {
             bias,
             own,
             contributions,
+            scatter,
             ..
         } = total;
         Ok(Survey {
@@ -79,6 +96,7 @@ impl Criterion<'_> {
             bias,
             own,
             contributions,
+            scatter,
         })
     }
 
@@ -95,23 +113,29 @@ impl Criterion<'_> {
         worker: &mut Worker,
         chunk: Range<usize>,
         theta: &[f64],
+        with_scatter: bool,
     ) -> Result<Part> {
         let mut part = Part::zero(chunk.len(), theta.len());
         let mut noise = Noise::new(theta.len(), self.copies());
+        let mut request = self.request(theta, true, OWN_DRAWS);
+        let (others, kept_scores) = (self.copies() - 1, (self.copies() - 1) * theta.len());
+        let mut second_copy = Evaluation::zero(theta.len(), with_scatter);
+        part.scatter.scores.resize(
+            if with_scatter {
+                chunk.len() * kept_scores
+            } else {
+                0
+            },
+            0.0,
+        );
         let is_weighted = self.sample.weighting() != Weighting::None;
         for (observation, weight) in self.weighted(chunk.clone()) {
-            self.average(
-                worker,
-                observation,
-                &Request {
-                    theta,
-                    with_hessian: true,
-                    copies: OWN_DRAWS,
-                },
-            )?;
+            (request.with_hessian, request.copies) = (true, OWN_DRAWS);
+            self.average(worker, observation, &request)?;
             part.sums.add_observation(weight, &worker.average);
             let (kept, slot) = (&mut part.contributions, observation - chunk.start);
             kept.log_likelihoods[slot] = worker.average.log_likelihood;
+            kept.draws[slot] = self.draws_of(observation);
             kept.effective_draws[slot] = worker.average.effective_draws;
             kept.scores[slot * theta.len()..][..theta.len()]
                 .copy_from_slice(worker.average.score.as_slice());
@@ -119,21 +143,27 @@ impl Criterion<'_> {
                 continue;
             }
             noise.record(0, &worker.average);
-            for copy in 1..self.copies() {
-                let copies = copy as u64..copy as u64 + 1;
-                self.average(
-                    worker,
-                    observation,
-                    &Request {
-                        theta,
-                        with_hessian: false,
-                        copies,
-                    },
-                )?;
+            for copy in 1..=others {
+                (request.with_hessian, request.copies) =
+                    (with_scatter && copy == 1, copy as u64..copy as u64 + 1);
+                self.average(worker, observation, &request)?;
                 noise.record(copy, &worker.average);
+                if request.with_hessian {
+                    second_copy.add_observation(weight, &worker.average);
+                }
             }
             noise.measure();
-            let draws = self.draws.count() as f64;
+            if with_scatter {
+                // The deviations sum to zero, so the others stand in for the first.
+                let (scale, deviations) = (
+                    (1.0 + 1.0 / others as f64).sqrt(),
+                    noise.deviations.view((1, 1), (theta.len(), others)),
+                );
+                let kept = part.scatter.scores[slot * kept_scores..].iter_mut();
+                kept.zip(&deviations)
+                    .for_each(|(kept, deviation)| *kept = scale * deviation);
+            }
+            let draws = kept.draws[slot] as f64;
             kept.errors[slot] = match self.draws.replicate_size() {
                 // Independent draws show their own spread, with many more degrees of freedom.
                 Some(1) if draws > 1.0 => {
@@ -146,6 +176,11 @@ impl Criterion<'_> {
             if is_weighted {
                 noise.add_covariance(weight * weight, &mut part.own[1]);
             }
+        }
+        if with_scatter {
+            let mut change = (&part.sums.hessian - second_copy.hessian) * FRAC_1_SQRT_2;
+            change.fill_upper_triangle_with_lower_triangle();
+            part.scatter.hessians.push((chunk, change));
         }
         if !is_weighted {
             part.own[1] = part.own[0].clone();
@@ -162,6 +197,7 @@ impl Part {
             bias: DVector::zeros(1 + parameters),
             own: [square(), square()],
             contributions: Contributions::zero(observations, parameters),
+            scatter: Scatter::default(),
         }
     }
 }
@@ -171,6 +207,7 @@ impl Contributions {
         Self {
             log_likelihoods: vec![0.0; observations],
             errors: vec![0.0; observations],
+            draws: vec![0; observations],
             effective_draws: vec![0.0; observations],
             scores: vec![0.0; observations * parameters],
         }
@@ -179,6 +216,7 @@ impl Contributions {
     fn append(&mut self, other: Self) {
         self.log_likelihoods.extend(other.log_likelihoods);
         self.errors.extend(other.errors);
+        self.draws.extend(other.draws);
         self.effective_draws.extend(other.effective_draws);
         self.scores.extend(other.scores);
     }

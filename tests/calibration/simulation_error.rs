@@ -96,6 +96,9 @@ fn haltons_error_from_shifted_copies_is_its_distance_from_the_exact_fit() {
             / mean(scaled.iter().map(|run| run[k][0])))
         .sqrt();
         println!("50 Halton draws, figure {k}: reported over real error {ratio:.2}");
-        assert!((ratio - 1.0).abs() < 0.15 + allowance(1.0 / (scaled.len() as f64).sqrt()));
+        // Neighbouring blocks of one Halton sequence offset each other, which independently shifted
+        // copies do not, so the report may err on the side of caution.
+        let slack = allowance(1.0 / (scaled.len() as f64).sqrt());
+        assert!(0.85 - slack < ratio && ratio < 1.3 + slack);
     }
 }

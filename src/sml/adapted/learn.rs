@@ -1,0 +1,197 @@
+//! Fitting each observation's proposal and λ to its posterior at one θ.
+
+use super::frame::Frame;
+use super::indices::{Factor, Group};
+use super::{Adaptation, Adapter};
+use crate::Result;
+use crate::mc::{Proposal, WeightedPoints};
+use crate::simd::{self, Rows, Simd, vectorized};
+use crate::sml::average::{Fault, largest};
+use crate::sml::criterion::Worker;
+use crate::sml::{Criterion, block, clear_weightless};
+
+/// The most samples that one observation learns from at one θ. Each narrows the proposal by about
+/// half, and the usual number is one.
+const MOST_ROUNDS: u64 = 40;
+
+/// Learning draws are copies that no estimate uses.
+const FIRST_COPY: u64 = 1 << 48;
+
+/// A smaller λ gains little, and would put a pole at σ = 0 in the search's way.
+const LEAST_RESISTANCE: f64 = 0.15;
+
+/// One observation's learning sample.
+#[derive(Debug, Default)]
+struct Lesson {
+    sample: WeightedPoints,
+    /// The slopes in each row's mean: of ln m, and of the prior's log density.
+    own_slopes: Rows,
+    prior_slopes: Rows,
+    weighted: Rows,
+}
+
+impl Criterion<'_> {
+    /// Adapts each observation's draws to its posterior at θ, if they are
+    /// [adapted](crate::mc::Draws::adapted) draws. They then stay as they are until the next call.
+    ///
+    /// Q is unbiased in each likelihood at any θ, but most precise near this one.
+    ///
+    /// # Errors
+    ///
+    /// As for [`evaluate`](Self::evaluate).
+    pub fn adapt(&mut self, theta: &[f64]) -> Result<()> {
+        self.check_point(theta)?;
+        let Some(adaptation) = &self.adaptation else {
+            return Ok(());
+        };
+        let factor = adaptation.factor(theta);
+        let states = self.map_chunks(|worker, chunk| {
+            let (mut lesson, mut frame) = (Lesson::default(), Frame::default());
+            let mut states = Vec::with_capacity(chunk.len() * adaptation.stride());
+            for observation in chunk {
+                let Adapter { frame, motion } =
+                    adaptation.open(&mut frame, observation, theta, &factor);
+                if self.sample.weight(observation) > 0.0 && adaptation.indices.dimension > 0 {
+                    frame.carry(motion);
+                    let learnt =
+                        self.learn(adaptation, worker, observation, theta, frame, &mut lesson);
+                    learnt.map_err(|fault| self.explain(observation, fault))?;
+                    for group in &adaptation.indices.groups {
+                        vectorized!(simd => lesson.set_resistances(simd, group, &factor, frame));
+                    }
+                }
+                frame.pack(&mut states);
+            }
+            Ok(states)
+        })?;
+        if let Some(adaptation) = &mut self.adaptation {
+            adaptation.states.clear();
+            states
+                .into_iter()
+                .for_each(|chunk| adaptation.states.extend(chunk));
+            theta.clone_into(&mut adaptation.anchor);
+            adaptation.lessons += 1;
+        }
+        Ok(())
+    }
+
+    fn learn(
+        &self,
+        adaptation: &Adaptation,
+        Worker { block, stream, .. }: &mut Worker,
+        observation: usize,
+        theta: &[f64],
+        frame: &mut Frame,
+        lesson: &mut Lesson,
+    ) -> std::result::Result<(), Fault> {
+        let dimension = adaptation.indices.dimension;
+        if !(frame.proposal.mean.sum() + frame.proposal.factor.sum()).is_finite() {
+            frame.proposal = Proposal::standard(dimension);
+        }
+        // Those who need many draws repay a better proposal.
+        let count = Proposal::points_to_learn(dimension).max(
+            (adaptation.counts[observation] / 4)
+                .next_power_of_two()
+                .min(8192),
+        );
+        lesson.sample.points.reshape(dimension, count);
+        lesson.sample.log_weights.reshape(1, count);
+        lesson.own_slopes.reshape(dimension, count);
+        block.wants_hessian = false;
+        let mut outcome = Err(Fault::AlwaysZero);
+        for round in 0..MOST_ROUNDS {
+            adaptation.sampler.open(
+                stream,
+                observation as u64,
+                FIRST_COPY + adaptation.lessons * MOST_ROUNDS + round,
+            );
+            for first in (0..count).step_by(block::CAPACITY) {
+                block.reshape(
+                    self.latent.dimension(),
+                    theta.len(),
+                    block::CAPACITY.min(count),
+                );
+                adaptation.sampler.fill(stream, first, &mut block.draws);
+                frame.place(block);
+                self.model.evaluate(observation, theta, block);
+                let columns = first..first + block.width();
+                let sums = block.log_values[0].iter().zip(&frame.log_weights[0]);
+                for (out, (value, weight)) in lesson.sample.log_weights[0][columns.clone()]
+                    .iter_mut()
+                    .zip(sums)
+                {
+                    *out = value + weight;
+                }
+                for row in 0..dimension {
+                    lesson.sample.points[row][columns.clone()].copy_from_slice(&block.draws[row]);
+                }
+                for term in adaptation
+                    .indices
+                    .terms()
+                    .filter(|term| term.column.is_none())
+                {
+                    lesson.own_slopes[term.row][columns.clone()]
+                        .copy_from_slice(&block.gradients[term.parameter]);
+                }
+            }
+            let largest = vectorized!(simd => largest(simd, &lesson.sample.log_weights[0]))?;
+            if largest == f64::NEG_INFINITY {
+                frame.proposal.factor *= 1.05;
+                continue;
+            }
+            outcome = Ok(());
+            if frame.proposal.learn(&mut lesson.sample, largest) {
+                break;
+            }
+        }
+        outcome
+    }
+}
+
+impl Lesson {
+    /// λ is the share of the index's variance that the data remove, which is ideal for a normal
+    /// posterior. It is capped by the λ that gives the mean's score, (1 − λ) g + λ q, the least
+    /// variance: the regression of g on g − q. That cap goes to zero as L turns singular.
+    #[inline(always)]
+    fn set_resistances<S: Simd>(
+        &mut self,
+        simd: S,
+        group: &Group,
+        factor: &Factor,
+        frame: &mut Frame,
+    ) {
+        let (points, weights) = (&self.sample.points, &self.sample.weights[0]);
+        self.prior_slopes.reshape(points.count(), points.width());
+        self.weighted.reshape(1, points.width());
+        factor.set_prior_slopes(simd, group, points, &mut self.prior_slopes);
+        for term in group.terms.iter().filter(|term| term.column.is_none()) {
+            let (own, gap) = (
+                &mut self.own_slopes[term.row],
+                &mut self.prior_slopes[term.row],
+            );
+            clear_weightless(simd, own, weights);
+            simd::add_scaled(simd, gap, -1.0, own);
+            let mean = simd::dot(simd, weights, gap);
+            simd::set_affine(simd, gap, 1.0, -mean);
+            simd::set_product(simd, &mut self.weighted[0], weights, gap);
+            let slope =
+                -simd::dot(simd, &self.weighted[0], own) / simd::dot(simd, &self.weighted[0], gap);
+            let loadings = |z: usize| {
+                group
+                    .rows
+                    .iter()
+                    .map(|&u| factor.matrix[(term.row, u)] * frame.proposal.factor[(u, z)])
+                    .sum::<f64>()
+            };
+            let posterior: f64 = (0..=term.row).map(|z| loadings(z).powi(2)).sum();
+            let removed = 1.0 - posterior / factor.matrix.row(term.row).norm_squared();
+            // Both are NaN where L is singular.
+            let is_worthwhile = slope >= LEAST_RESISTANCE && removed >= LEAST_RESISTANCE;
+            frame.resistances[term.row] = if is_worthwhile {
+                slope.min(removed)
+            } else {
+                0.0
+            };
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The way to the maximum of the exact likelihood, on adapted draws.
+
+use nalgebra::DVector;
+
+use super::accuracy::Accuracy;
+use super::search::Climber;
+use super::{Criterion, Fit, Stage, Stop};
+use crate::Result;
+use crate::mc::{Draws, Proposal};
+
+/// Newton steps between adaptations while the maximum is far: proposals soon go stale.
+const STEPS_PER_LESSON: usize = 2;
+const MOST_LESSONS: usize = 40;
+
+/// Each round's draws are copies that no earlier round has seen.
+const COPIES_PER_ROUND: u64 = 1 << 16;
+
+/// The most draws that measure a fixed-draw fit's distance from the exact one.
+const MOST_FOR_DISTANCE: usize = 8192;
+
+/// What the default fit must reach, and what it may spend.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Goal {
+    pub target: f64,
+    pub max_draws: usize,
+}
+
+/// The draws that suffice to find the maximum's neighbourhood.
+pub(super) fn scouting_draws(dimension: usize) -> usize {
+    (Proposal::points_to_learn(dimension) / 2).clamp(32, 512)
+}
+
+impl Climber<'_> {
+    /// Raises the draws until the goal is met on a scramble that played no part in choosing them.
+    pub fn fit_exact(&mut self, criterion: &mut Criterion, goal: Goal) -> Result<Fit> {
+        let stop = self.approach(criterion, self.near(criterion))?;
+        criterion.adapt(self.theta.as_slice())?;
+        let mut survey = criterion.survey(self.theta.as_slice(), true)?;
+        let mut stop = if stop.is_converged() {
+            Stop::IterationLimit {
+                gradient: f64::INFINITY,
+            }
+        } else {
+            stop
+        };
+        for round in 0.. {
+            let scatter = std::mem::take(&mut survey.scatter);
+            let mut fit = Fit::new(criterion, self, stop, survey)?;
+            let accuracy = Accuracy::of(&fit, criterion, &scatter);
+            let is_met = accuracy.worst <= goal.target;
+            // Noise can stall a search or bend its Hessian, so one failure earns more draws.
+            let has_failed = !fit.stop.is_converged() && (round > 1 || self.is_spent());
+            if has_failed || (is_met && fit.stop.is_converged()) {
+                fit.target = Some(goal.target);
+                return Ok(fit);
+            }
+            let dimension = criterion.latent.dimension();
+            let is_raised = accuracy.raise(
+                criterion.counts_mut(),
+                goal.target,
+                goal.max_draws,
+                dimension,
+            );
+            if !is_raised && fit.stop.is_converged() {
+                fit.stop = Stop::DrawLimit {
+                    error: accuracy.worst,
+                    target: goal.target,
+                };
+                return Ok(fit);
+            }
+            criterion.first_copy += COPIES_PER_ROUND;
+            self.stage = Stage::Refining;
+            (stop, survey) = self.settle(criterion, 0.1 * goal.target, true)?;
+        }
+        unreachable!("each round raises the draws towards their cap, or ends the fit")
+    }
+
+    /// Fits on adapted draws of a fixed count.
+    pub fn fit_adapted(&mut self, criterion: &mut Criterion) -> Result<Fit> {
+        let count = criterion.draws.count();
+        let few = count.min(scouting_draws(criterion.latent.normal));
+        criterion.counts_mut().fill(few);
+        self.approach(criterion, self.near(criterion))?;
+        criterion.counts_mut().fill(count);
+        self.finish(criterion)
+    }
+
+    /// θ minus the maximiser of the exact likelihood, if that can be found from here.
+    pub fn distance_to_exact(&self, plain: &Criterion) -> Result<Option<DVector<f64>>> {
+        if plain.latent.normal == 0 {
+            return Ok(None);
+        }
+        let count = (plain.draws.count() / 2)
+            .next_power_of_two()
+            .clamp(2 * scouting_draws(plain.latent.normal), MOST_FOR_DISTANCE);
+        let Ok(mut criterion) =
+            Criterion::new(plain.model, Draws::sobol(count).adapted(), plain.seed)
+        else {
+            return Ok(None);
+        };
+        criterion.first_copy = COPIES_PER_ROUND;
+        let mut climber = self.restarted(Stage::Checking);
+        match climber.approach(&mut criterion, 1.0) {
+            Ok(stop) => Ok(stop.is_converged().then(|| &self.theta - climber.theta)),
+            Err(crate::Error::NotFinite { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The scaled gradient at which every parameter may be half a standard error off.
+    fn near(&self, criterion: &Criterion) -> f64 {
+        0.5 * (criterion.parameters.len() as f64).sqrt()
+    }
+
+    /// Adapts and climbs by turns, until a single step from fresh proposals is enough.
+    fn approach(&mut self, criterion: &mut Criterion, tolerance: f64) -> Result<Stop> {
+        let mut lessons = 0;
+        loop {
+            criterion.adapt(self.theta.as_slice())?;
+            let before = self.iterations;
+            let stop = self.climb(criterion, tolerance, STEPS_PER_LESSON)?;
+            self.make_positive(criterion);
+            lessons += 1;
+            let is_under_way = match stop {
+                Stop::Converged { .. } => self.iterations - before > 1,
+                Stop::IterationLimit { .. } => !self.is_spent(),
+                _ => false,
+            };
+            if !is_under_way || lessons == MOST_LESSONS {
+                return Ok(stop);
+            }
+        }
+    }
+}
