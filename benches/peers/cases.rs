@@ -20,6 +20,13 @@ struct Spec {
     correlated: bool,
 }
 
+#[derive(Deserialize)]
+pub struct Exact {
+    pub name: String,
+    pub estimate: f64,
+    pub std_error: f64,
+}
+
 pub struct Case {
     pub name: &'static str,
     pub choices: Choices,
@@ -65,13 +72,26 @@ impl Case {
         })
     }
 
+    pub fn exact_fit(&self) -> Result<Vec<Exact>> {
+        let text =
+            std::fs::read_to_string(folder("SIMLIK_REFERENCE_DIR")?.join("references/fits.json"))?;
+        let cases: Vec<serde_json::Value> = serde_json::from_str(&text)?;
+        let case = cases
+            .iter()
+            .find(|case| case["name"] == self.name)
+            .ok_or("there is no reference fit")?;
+        Ok(Vec::deserialize(&case["parameters"])?)
+    }
+
     pub fn model(&self) -> simlik::Result<MixedLogit> {
         MixedLogit::new(&self.choices, self.coefficients.clone())
     }
 }
 
+#[derive(Debug)]
 pub enum Peer {
     Xlogit,
+    Mlogit,
 }
 
 /// What a peer's script prints.
@@ -79,6 +99,7 @@ pub enum Peer {
 pub struct PeerFit {
     pub seconds: f64,
     pub log_likelihood: f64,
+    pub estimates: HashMap<String, f64>,
     converged: bool,
 }
 
@@ -86,6 +107,7 @@ impl Peer {
     pub fn fit(&self, case: &Case, draws: usize) -> Result<PeerFit> {
         let (program, script) = match self {
             Self::Xlogit => ("python/bin/python", "fit_xlogit.py"),
+            Self::Mlogit => ("r/bin/Rscript", "fit_mlogit.R"),
         };
         let output = Command::new(folder("SIMLIK_PEERS_DIR")?.join(program))
             .arg(

@@ -14,7 +14,12 @@ use simlik::sml::{Criterion, Estimator};
 type Section = fn() -> Result<()>;
 
 fn main() -> Result<()> {
-    let sections: [(&str, Section); _] = [("equal-draws", equal_draws), ("passes", passes)];
+    let sections: [(&str, Section); _] = [
+        ("equal-draws", equal_draws),
+        ("passes", passes),
+        ("default-fit", default_fit),
+        ("error-against-time", error_against_time),
+    ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)
         .filter(|argument| !argument.starts_with('-'))
@@ -28,16 +33,20 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// The median of several timings, in seconds.
-fn seconds<T>(runs: usize, job: impl Fn() -> simlik::Result<T>) -> Result<f64> {
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The median time of the job's runs, which it is told by number.
+fn seconds<T>(runs: u64, job: impl Fn(u64) -> simlik::Result<T>) -> Result<f64> {
     let mut times = Vec::new();
-    for _ in 0..runs {
+    for run in 0..runs {
         let start = Instant::now();
-        black_box(job()?);
+        black_box(job(run)?);
         times.push(start.elapsed().as_secs_f64());
     }
-    times.sort_by(f64::total_cmp);
-    Ok(times[runs / 2])
+    Ok(median(times))
 }
 
 /// Whole fits: building the model, its starting values, the search and the covariance.
@@ -47,7 +56,7 @@ fn equal_draws() -> Result<()> {
     for case in [Case::load("electricity")?, Case::load("swissmetro")?] {
         for draws in [500, 2000] {
             let theirs = Peer::Xlogit.fit(&case, draws)?;
-            let fit = || {
+            let fit = |_| {
                 Estimator::new()
                     .draws(Draws::halton(draws))
                     .fit(&case.model()?)
@@ -60,7 +69,7 @@ fn equal_draws() -> Result<()> {
                 1e3 * ours,
                 theirs.seconds / ours,
                 theirs.log_likelihood,
-                fit()?.log_likelihood(),
+                fit(0)?.log_likelihood(),
             );
         }
     }
@@ -80,7 +89,7 @@ fn passes() -> Result<()> {
             .estimates();
         let criterion = Criterion::new(&model, Draws::halton(DRAWS), DEFAULT_SEED)?;
         for pass in ["gradient", "Hessian"] {
-            let run = || match pass {
+            let run = |_| match pass {
                 "gradient" => criterion.value_and_gradient(&theta).map(drop),
                 _ => criterion.evaluate(&theta).map(drop),
             };
@@ -98,6 +107,68 @@ fn passes() -> Result<()> {
                 one / two
             );
         }
+    }
+    Ok(())
+}
+
+/// The default fit, over 21 seeds, against the peers' customary 500 draws.
+fn default_fit() -> Result<()> {
+    println!("| data | peer, 500 draws | simlik's default | ratio |\n|---|--:|--:|--:|");
+    for (name, peer) in [
+        ("electricity", Peer::Xlogit),
+        ("swissmetro", Peer::Xlogit),
+        ("electricity_correlated", Peer::Mlogit),
+    ] {
+        let case = Case::load(name)?;
+        let theirs = peer.fit(&case, 500)?.seconds;
+        let ours = seconds(21, |seed| Estimator::new().seed(seed).fit(&case.model()?))?;
+        println!(
+            "| {name} | {peer:?} {theirs:.1} s | {:.0} ms | {:.0}× |",
+            1e3 * ours,
+            theirs / ours
+        );
+    }
+    Ok(())
+}
+
+/// The worst estimate's distance from the exact fit of Electricity, in standard errors.
+fn error_against_time() -> Result<()> {
+    let case = Case::load("electricity")?;
+    let exact = case.exact_fit()?;
+    let worst = |estimate: &dyn Fn(&str) -> f64| {
+        exact
+            .iter()
+            .map(|p| (estimate(&p.name) - p.estimate).abs() / p.std_error)
+            .fold(0.0, f64::max)
+    };
+    println!("| fit | time | worst error |\n|---|--:|--:|");
+    for draws in [100, 500, 2000, 10_000] {
+        let fit = Peer::Xlogit.fit(&case, draws)?;
+        println!(
+            "| xlogit, {draws} draws | {:.1} s | {:.2} |",
+            fit.seconds,
+            worst(&|name| fit.estimates[name])
+        );
+    }
+    for accuracy in [0.2, 0.05, 0.01] {
+        let fit = |seed| {
+            Estimator::new()
+                .accuracy(accuracy)
+                .seed(seed)
+                .fit(&case.model()?)
+        };
+        let mut errors = Vec::new();
+        for seed in 0..21 {
+            let fit = fit(seed)?;
+            errors.push(worst(&|name| {
+                fit.parameter(name).map_or(f64::INFINITY, |p| p.estimate)
+            }));
+        }
+        println!(
+            "| simlik, accuracy {accuracy} | {:.3} s | {:.3} |",
+            seconds(21, fit)?,
+            median(errors)
+        );
     }
     Ok(())
 }

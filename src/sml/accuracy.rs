@@ -22,6 +22,8 @@ pub(super) struct Accuracy {
     /// The largest: of an estimate's error plus bias in standard errors, twice a standard error's
     /// relative error, or the log likelihood's error over its room.
     pub worst: f64,
+    /// The estimates' variances, by the inverse Hessian.
+    pub variances: DVector<f64>,
     /// Each observation's part in the variances that matter most.
     blame: Vec<f64>,
 }
@@ -32,6 +34,7 @@ impl Accuracy {
         let observations = criterion.model.observations();
         Self::measure(fit, criterion, scatter).unwrap_or(Self {
             worst: f64::INFINITY,
+            variances: DVector::zeros(fit.parameters.len()),
             blame: vec![1.0; observations],
         })
     }
@@ -122,7 +125,11 @@ impl Accuracy {
                 .iter_mut()
                 .for_each(|blame| *blame += each);
         }
-        (worst == 0.0 || blame.iter().sum::<f64>().is_finite()).then_some(Self { worst, blame })
+        (worst == 0.0 || blame.iter().sum::<f64>().is_finite()).then_some(Self {
+            worst,
+            variances: bread.diagonal() * mean_weight,
+            blame,
+        })
     }
 
     /// Doubles the draws of those to blame until the target should be met, and returns whether

@@ -4,7 +4,7 @@ use nalgebra::DVector;
 
 use super::accuracy::Accuracy;
 use super::search::Climber;
-use super::{Criterion, Fit, Stage, Stop};
+use super::{Criterion, Fit, Stage, Stop, signs};
 use crate::Result;
 use crate::mc::{Draws, Proposal};
 
@@ -55,13 +55,16 @@ impl Climber<'_> {
                 return Ok(fit);
             }
             let dimension = criterion.latent.dimension();
-            let is_raised = accuracy.raise(
-                criterion.counts_mut(),
-                goal.target,
-                goal.max_draws,
-                dimension,
-            );
-            if !is_raised && fit.stop.is_converged() {
+            let is_pinned = round > 0
+                && signs::pin_empty_columns(&mut self.specs, &mut self.theta, &accuracy.variances);
+            let has_changed = is_pinned
+                || accuracy.raise(
+                    criterion.counts_mut(),
+                    goal.target,
+                    goal.max_draws,
+                    dimension,
+                );
+            if !has_changed && fit.stop.is_converged() {
                 fit.stop = Stop::DrawLimit {
                     error: accuracy.worst,
                     target: goal.target,
@@ -72,7 +75,7 @@ impl Climber<'_> {
             self.stage = Stage::Refining;
             (stop, survey) = self.settle(criterion, 0.1 * goal.target, true)?;
         }
-        unreachable!("each round raises the draws towards their cap, or ends the fit")
+        unreachable!("each round raises the draws towards their cap, pins a column or ends the fit")
     }
 
     /// Fits on adapted draws of a fixed count.

@@ -155,9 +155,9 @@ impl Fit {
         fit
     }
 
-    /// Whether the draws were enough; nothing if the fit has no draws or no standard errors.
+    /// Whether the draws were enough; nothing if the fit has no draws, or failed.
     pub fn verdict(&self) -> Option<Verdict> {
-        let draws = self.draws?.count() as f64;
+        let draws = self.draws.filter(|_| self.stop.is_converged())?.count() as f64;
         let judged = || {
             self.parameters
                 .iter()

@@ -8,6 +8,9 @@ use nalgebra::DVector;
 use super::covariance::Moments;
 use super::{ParameterSpec, Status};
 
+/// In standard errors. Moving this far costs a hundredth of a unit of log likelihood at most.
+const NEGLIGIBLE: f64 = 0.14;
+
 /// Bounds at zero the diagonal of each column whose own bounds forbid negating it.
 pub(super) fn bound_asymmetric(specs: &mut [ParameterSpec]) {
     let asymmetric: Vec<_> = specs
@@ -47,6 +50,32 @@ pub(super) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -
     columns
 }
 
+/// Holds at zero the columns that are all but zero, and returns whether there were any.
+///
+/// Next to a singular covariance the likelihood is almost flat in L, so that no number of draws
+/// settles the column or its standard errors; yet zero is as good a maximum as any near it.
+pub(super) fn pin_empty_columns(
+    specs: &mut [ParameterSpec],
+    theta: &mut DVector<f64>,
+    variances: &DVector<f64>,
+) -> bool {
+    let is_negligible = |p: usize| {
+        specs[p].clamp(0.0) == 0.0 && theta[p].powi(2) <= NEGLIGIBLE.powi(2) * variances[p]
+    };
+    let is_empty = |column: usize| {
+        (0..specs.len())
+            .filter(|&p| specs[p].column() == Some(column))
+            .all(is_negligible)
+    };
+    let pinned: Vec<_> = (0..specs.len())
+        .filter(|&p| !specs[p].is_held() && specs[p].column().is_some_and(is_empty))
+        .collect();
+    for &p in &pinned {
+        (specs[p].lower, specs[p].upper, specs[p].is_pinned, theta[p]) = (0.0, 0.0, true, 0.0);
+    }
+    !pinned.is_empty()
+}
+
 pub(super) fn statuses(
     specs: &[ParameterSpec],
     theta: &DVector<f64>,
@@ -64,7 +93,7 @@ pub(super) fn statuses(
         members.any(|p| specs[p].is_spread() && is_zero(p))
     };
     let status = |(p, spec): (usize, &ParameterSpec)| {
-        if spec.is_held() {
+        if spec.is_held() && !spec.is_pinned {
             Status::Held
         } else if spec.column().is_some_and(is_empty) && is_zero(p) {
             Status::AtZero

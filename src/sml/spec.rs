@@ -20,6 +20,8 @@ pub struct ParameterSpec {
     /// What a reader must know of it; printed under the table.
     pub note: Option<String>,
     pub(crate) role: Role,
+    /// Held at zero by the search, and not by the user.
+    pub(crate) is_pinned: bool,
 }
 
 /// A parameter's place in the normal indices v = μ + Lu.
@@ -40,6 +42,7 @@ impl ParameterSpec {
             upper: f64::INFINITY,
             note: None,
             role: Role::Plain,
+            is_pinned: false,
         }
     }
 
