@@ -11,6 +11,7 @@
 mod support;
 
 mod coverage;
+mod default_fit;
 mod panel;
 mod simulation_error;
 

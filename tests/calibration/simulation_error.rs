@@ -37,6 +37,7 @@ fn reported_errors_and_biases_are_the_real_ones() {
     for (draws, reduced) in independent
         .into_iter()
         .flat_map(|draws| [(draws, 400), (draws.shared(), 40)])
+        .chain([(Draws::sobol(64).adapted(), 200)])
     {
         let runs = replicate(reduced, 1000, |seed| {
             figures(

@@ -139,10 +139,32 @@ fn swissmetro_agrees_with_quadrature_within_its_simulation_errors() {
     assert_agrees_within_simulation_errors("swissmetro_cross_section", 256);
 }
 
+fn assert_too_few_and_knows_the_distance(name: &str, draws: Draws) {
+    let case = Case::named(name);
+    let fit = fit(&case, draws);
+    for expected in &case.parameters {
+        let found = fit.parameter(&expected.name).unwrap();
+        let exact = found.estimate - found.distance_to_exact.unwrap();
+        assert_within(
+            &found.name,
+            exact,
+            expected.estimate,
+            0.25 * expected.std_error,
+        );
+    }
+    assert!(fit.to_string().contains("The draws were too few"), "{fit}");
+}
+
 #[test]
 #[ignore = "needs the reference data"]
-fn correlated_electricity_agrees_with_its_reference_within_its_simulation_errors() {
-    assert_agrees_within_simulation_errors("electricity_correlated", 8192);
+fn electricity_with_500_halton_draws_knows_its_distance_to_the_exact_fit() {
+    assert_too_few_and_knows_the_distance("electricity", Draws::halton(500));
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn correlated_electricity_with_plain_draws_knows_its_distance_to_the_exact_fit() {
+    assert_too_few_and_knows_the_distance("electricity_correlated", Draws::sobol(8192));
 }
 
 #[test]

@@ -9,8 +9,10 @@ mod references;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod default_fit;
 mod errors;
 mod invariance;
 mod logits;
 #[cfg(target_os = "linux")]
 mod memory;
+mod specification;

@@ -3,14 +3,19 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adapted;
 mod bad_input;
 mod choices;
 mod data;
+mod default_fit;
 mod derivatives;
+mod endings;
 mod error_report;
 mod logit_fits;
 mod mc;
+mod measurements;
 mod plan;
+mod search_control;
 mod settings;
 mod user_models;
 mod weights;

@@ -80,3 +80,18 @@ pub fn assert_within(what: &str, value: f64, expected: f64, tolerance: f64) {
 pub fn assert_relative(what: &str, value: f64, expected: f64, tolerance: f64) {
     assert_within(what, value, expected, tolerance * expected.abs());
 }
+
+/// The root mean square.
+pub fn rms(values: impl IntoIterator<Item = f64>) -> f64 {
+    let squares: Vec<f64> = values.into_iter().map(|value| value * value).collect();
+    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+}
+
+/// The largest value, or NaN if any is.
+pub fn worst(values: impl IntoIterator<Item = f64>) -> f64 {
+    values
+        .into_iter()
+        .map(f64::abs)
+        .max_by(f64::total_cmp)
+        .unwrap()
+}
