@@ -37,6 +37,8 @@ pub enum Covariance {
 /// The sums over the sample from which every covariance is made.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Moments {
+    /// The gradient of the log likelihood.
+    pub score: DVector<f64>,
     /// −H of the log likelihood.
     pub information: DMatrix<f64>,
     /// −H̄, once there is a reference point.
@@ -87,6 +89,7 @@ impl Moments {
             _ => (squared - own_squared, units as f64, effective_units),
         };
         Self {
+            score: &survey.evaluation.gradient * criterion.total_weight,
             information: &survey.evaluation.hessian * -criterion.total_weight,
             integrated: None,
             meat,

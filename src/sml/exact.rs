@@ -34,6 +34,9 @@ impl Climber<'_> {
     /// Raises the draws until the goal is met on a scramble that played no part in choosing them.
     pub fn fit_exact(&mut self, criterion: &mut Criterion, goal: Goal) -> Result<Fit> {
         let stop = self.approach(criterion, self.near(criterion))?;
+        if let Some(fit) = self.unidentified(criterion)? {
+            return Ok(fit);
+        }
         criterion.adapt(self.theta.as_slice())?;
         let mut survey = criterion.survey(self.theta.as_slice(), true)?;
         let mut stop = if stop.is_converged() {
@@ -45,13 +48,14 @@ impl Climber<'_> {
         };
         for round in 0.. {
             let scatter = std::mem::take(&mut survey.scatter);
-            let mut fit = Fit::new(criterion, self, stop, survey)?;
+            let mut fit = self.conclude(criterion, stop, survey)?;
+            fit.target = Some(goal.target);
             let accuracy = Accuracy::of(&fit, criterion, &scatter);
             let is_met = accuracy.worst <= goal.target;
             // Noise can stall a search or bend its Hessian, so one failure earns more draws.
-            let has_failed = !fit.stop.is_converged() && (round > 1 || self.is_spent());
+            let has_failed = !fit.stop.is_converged()
+                && (round > 1 || self.is_spent() || matches!(fit.stop, Stop::Separation { .. }));
             if has_failed || (is_met && fit.stop.is_converged()) {
-                fit.target = Some(goal.target);
                 return Ok(fit);
             }
             let dimension = criterion.latent.dimension();
@@ -84,8 +88,23 @@ impl Climber<'_> {
         let few = count.min(scouting_draws(criterion.latent.normal));
         criterion.counts_mut().fill(few);
         self.approach(criterion, self.near(criterion))?;
+        if let Some(fit) = self.unidentified(criterion)? {
+            return Ok(fit);
+        }
         criterion.counts_mut().fill(count);
         self.finish(criterion)
+    }
+
+    /// The failed fit, if parameters are collinear.
+    fn unidentified(&self, criterion: &Criterion) -> Result<Option<Fit>> {
+        let fit = |stop| {
+            self.conclude(
+                criterion,
+                stop,
+                criterion.survey(self.theta.as_slice(), false)?,
+            )
+        };
+        self.collinearity(criterion).map(fit).transpose()
     }
 
     /// θ minus the maximiser of the exact likelihood, if that can be found from here.

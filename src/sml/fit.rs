@@ -44,7 +44,7 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// A fit with the default covariance, or with infinite errors if there is none.
+    /// A fit whose errors are infinite until a covariance is set.
     pub(super) fn new(
         criterion: &Criterion,
         climber: &Climber,
@@ -86,7 +86,7 @@ impl Fit {
             gradients.push(DVector::from_vec(function.gradient));
         }
         let unknown = DMatrix::from_diagonal_element(theta.len(), theta.len(), f64::INFINITY);
-        let mut fit = Self {
+        Ok(Self {
             description: criterion.model.describe(),
             parameters: parameters.collect(),
             ranges: specs.iter().map(ParameterSpec::range).collect(),
@@ -116,17 +116,7 @@ impl Fit {
             seed: criterion.seed,
             stop,
             iterations: climber.iterations,
-        };
-        if !matches!(
-            fit.stop,
-            Stop::NotIdentified { .. } | Stop::Separation { .. }
-        ) {
-            let set = fit.set_covariance(fit.kind);
-            if fit.stop.is_converged() {
-                set?;
-            }
-        }
-        Ok(fit)
+        })
     }
 
     pub(super) fn statuses(&self) -> Vec<Status> {

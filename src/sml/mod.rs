@@ -8,6 +8,7 @@ mod average;
 mod block;
 mod covariance;
 mod criterion;
+mod diagnosis;
 mod differences;
 mod estimator;
 mod exact;

@@ -215,18 +215,12 @@ impl Newton<'_> {
 
     fn conclude(&self, objective: Objective) -> Stop {
         let gradient = self.quadratic.scaled_gradient();
-        let names = |positions: Vec<usize>| {
-            positions
-                .iter()
-                .map(|&p| self.search.specs[p].name.clone())
-                .collect()
-        };
         let flat = self.quadratic.flat_parameters();
         if !self.is_stationary() && self.radius > LEAST_RADIUS {
             Stop::IterationLimit { gradient }
         } else if let Some(runaways) = self.runaways(objective) {
             Stop::Separation {
-                parameters: names(runaways),
+                parameters: self.search.names(runaways),
             }
         } else if !self.is_stationary() {
             Stop::Stalled {
@@ -235,7 +229,7 @@ impl Newton<'_> {
             }
         } else if !flat.is_empty() {
             Stop::NotIdentified {
-                parameters: names(flat),
+                parameters: self.search.names(flat),
             }
         } else {
             Stop::Converged {
@@ -245,10 +239,7 @@ impl Newton<'_> {
         }
     }
 
-    /// The parameters that are on their way to infinity.
-    ///
-    /// There the gradient vanishes too, but slowly. One standard error further on, a true maximum
-    /// has fallen by a half; an asymptote has not fallen at all, and falls on the other side alone.
+    /// The parameters that are on their way to infinity. There the gradient vanishes too, but slowly.
     fn runaways(&self, objective: Objective) -> Option<Vec<usize>> {
         let gradient = self.quadratic.scaled_gradient();
         let fell_fast =
@@ -257,17 +248,10 @@ impl Newton<'_> {
             return None;
         }
         let step = self.quadratic.step(f64::INFINITY) / gradient;
-        let fall = |point: DVector<f64>| {
-            let inside = point
-                .iter()
-                .zip(self.search.specs)
-                .all(|(&value, spec)| spec.clamp(value) == value);
-            let at = inside.then(|| objective(point.as_slice()).ok()).flatten();
-            at.map_or(f64::INFINITY, |at| {
-                self.search.size * (self.at.value - at.value)
-            })
-        };
-        if fall(&self.theta + &step) > 0.01 || fall(&self.theta - &step) < 0.01 {
+        if !self
+            .search
+            .runs_away(objective, &self.theta, self.at.value, &step)
+        {
             return None;
         }
         let reach = step.component_mul(&self.largest_scales).abs();

@@ -74,11 +74,12 @@ impl Quadratic {
         self.curvatures.iter().any(|&curvature| curvature < -FLAT)
     }
 
-    /// The parameters that take part in directions where the criterion does not curve downward.
+    /// The parameters that take part in directions where the criterion is flat.
     pub fn flat_parameters(&self) -> Vec<usize> {
-        let flat = || (0..self.free.len()).filter(|&direction| self.curvatures[direction] < FLAT);
+        let flat =
+            || (0..self.free.len()).filter(|&direction| self.curvatures[direction].abs() < FLAT);
         let takes_part =
-            |row: usize| flat().any(|direction| self.directions[(row, direction)].abs() > 1e-3);
+            |row: usize| flat().any(|direction| self.directions[(row, direction)].abs() > 1e-5);
         (0..self.free.len())
             .filter(|&row| takes_part(row))
             .map(|row| self.free[row])

@@ -94,18 +94,47 @@ impl<'a> Climber<'a> {
             self.stage = Stage::Checking;
             shared::measure(criterion, self, &mut survey)?;
         }
-        Fit::new(criterion, self, stop, survey)
+        self.conclude(criterion, stop, survey)
     }
 
-    /// One run of the solver, of at most `most` iterations.
-    pub fn climb(&mut self, criterion: &Criterion, tolerance: f64, most: usize) -> Result<Stop> {
-        let max_iterations = most.min(self.max_iterations - self.iterations);
-        let search = Search {
+    /// The fit at the present point, unless a look around shows that it is no maximum.
+    pub fn conclude(&self, criterion: &Criterion, stop: Stop, survey: Survey) -> Result<Fit> {
+        let mut fit = Fit::new(criterion, self, stop, survey)?;
+        if fit.stop.is_converged()
+            && let Some(stop) = self.separation(criterion, &fit)
+        {
+            fit.stop = stop;
+        }
+        if !fit.stop.is_hopeless() {
+            let set = fit.set_covariance(fit.kind);
+            if fit.stop.is_converged() {
+                set?;
+            }
+        }
+        Ok(fit)
+    }
+
+    pub fn search(
+        &self,
+        criterion: &Criterion,
+        tolerance: f64,
+        max_iterations: usize,
+    ) -> Search<'_> {
+        Search {
             specs: &self.specs,
             size: criterion.size,
             tolerance,
             max_iterations,
-        };
+        }
+    }
+
+    /// One run of the solver, of at most `most` iterations.
+    pub fn climb(&mut self, criterion: &Criterion, tolerance: f64, most: usize) -> Result<Stop> {
+        let search = self.search(
+            criterion,
+            tolerance,
+            most.min(self.max_iterations - self.iterations),
+        );
         let observe =
             |steps: usize, theta: &[f64], value: f64| self.observe(criterion, steps, theta, value);
         let outcome = search.maximise(
@@ -198,7 +227,8 @@ impl<'a> Climber<'a> {
                 criterion.size,
             );
             let gradient = quadratic.scaled_gradient();
-            if gradient <= limit && quadratic.flat_parameters().is_empty() {
+            if gradient <= limit && !quadratic.is_saddle() && quadratic.flat_parameters().is_empty()
+            {
                 return Ok((Stop::Converged { gradient, limit }, survey));
             }
             if tolerance < limit {

@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::newton::Search;
 use super::search::Climber;
 use super::survey::Survey;
 use super::{Criterion, signs};
@@ -24,12 +23,7 @@ const MOST_ITERATIONS: usize = 30;
 /// Replaces the survey's noise with that which the refits show.
 pub(super) fn measure(criterion: &Criterion, climber: &Climber, survey: &mut Survey) -> Result<()> {
     let count = climber.theta.len();
-    let search = Search {
-        specs: &climber.specs,
-        size: criterion.size,
-        tolerance: TOLERANCE,
-        max_iterations: MOST_ITERATIONS,
-    };
+    let search = climber.search(criterion, TOLERANCE, MOST_ITERATIONS);
     // Each result has the log likelihood in row 0, then θ̂.
     let refit = |copies: Range<u64>, start: DVector<f64>| -> Result<DVector<f64>> {
         let mut outcome = search.maximise(

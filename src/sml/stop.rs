@@ -48,6 +48,11 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// Whether there is no single maximum to find.
+    pub(super) fn is_hopeless(&self) -> bool {
+        matches!(self, Self::NotIdentified { .. } | Self::Separation { .. })
+    }
+
     pub(super) fn is_converged(&self) -> bool {
         matches!(self, Self::Converged { .. })
     }
@@ -80,8 +85,7 @@ impl fmt::Display for Stop {
             Self::DrawLimit { error, target } => write!(
                 f,
                 "not accurate enough: the draws reached their cap with a simulation error of \
-                 {error:.3} standard errors, against a target of {target}; raise `max_draws` or \
-                 `accuracy`"
+                 {error:.3} against a target of {target}; raise `max_draws` or `accuracy`"
             ),
             Self::NotIdentified { parameters } if parameters.len() == 1 => write!(
                 f,

@@ -1,0 +1,108 @@
+//! Telling a maximum from a ridge, or from a slope that never ends.
+
+use nalgebra::{Cholesky, DVector};
+
+use super::newton::{Objective, Search};
+use super::quadratic::{Quadratic, eigen};
+use super::search::Climber;
+use super::{Criterion, Fit, Status, Stop};
+use crate::mc::Draws;
+
+/// At a true maximum the scores vary about as much as the curvature says. Along a runaway they
+/// vanish twice as fast, so a ratio below this is worth a look.
+const SUSPECT: f64 = 1e-3;
+
+impl Search<'_> {
+    /// Whether the likelihood rises without limit along a step of one standard error from θ,
+    /// where the objective has this value.
+    ///
+    /// By then a true maximum has fallen by a half. An asymptote falls on the other side alone.
+    pub fn runs_away(
+        &self,
+        objective: Objective,
+        theta: &DVector<f64>,
+        value: f64,
+        step: &DVector<f64>,
+    ) -> bool {
+        let fall = |point: DVector<f64>| {
+            let inside = point
+                .iter()
+                .zip(self.specs)
+                .all(|(&value, spec)| spec.clamp(value) == value);
+            let at = inside.then(|| objective(point.as_slice()).ok()).flatten();
+            at.map_or(f64::INFINITY, |at| self.size * (value - at.value))
+        };
+        fall(theta + step) <= 0.01 && fall(theta - step) >= 0.01
+    }
+
+    pub fn names(&self, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
+        positions
+            .into_iter()
+            .map(|p| self.specs[p].name.clone())
+            .collect()
+    }
+}
+
+impl Climber<'_> {
+    /// Finds a runaway that the other parameters' noise hid from the solver.
+    pub fn separation(&self, criterion: &Criterion, fit: &Fit) -> Option<Stop> {
+        let free: Vec<usize> = (0..self.theta.len())
+            .filter(|&p| fit.parameters[p].status == Status::Free)
+            .collect();
+        let [information, outer] = [&fit.moments.information, &fit.moments.outer[0]]
+            .map(|matrix| matrix.select_rows(&free).select_columns(&free));
+        let root = Cholesky::new(information.clone())?.unpack();
+        let half = root.solve_lower_triangular(&outer)?;
+        let (ratios, directions) = eigen(root.solve_lower_triangular(&half.transpose())?);
+        let slopes =
+            directions.tr_mul(&root.solve_lower_triangular(&fit.moments.score.select_rows(&free))?);
+        let suspect = slopes
+            .zip_map(
+                &ratios,
+                |slope, ratio| if ratio < SUSPECT { slope } else { 0.0 },
+            )
+            .try_normalize(0.0)?;
+        let moves = root.tr_solve_lower_triangular(&(directions * suspect))?
+            * (criterion.total_weight / criterion.size).sqrt();
+        let mut step = DVector::zeros(self.theta.len());
+        free.iter()
+            .zip(&moves)
+            .for_each(|(&p, &change)| step[p] = change);
+
+        let (search, value) = (
+            self.search(criterion, 0.0, 0),
+            fit.log_likelihood / criterion.total_weight,
+        );
+        if !search.runs_away(
+            &|theta| criterion.evaluate(theta),
+            &self.theta,
+            value,
+            &step,
+        ) {
+            return None;
+        }
+        let reach = moves
+            .abs()
+            .component_mul(&information.diagonal().map(f64::sqrt));
+        let runaways = free
+            .iter()
+            .zip(&reach)
+            .filter(|(_, own)| **own > 0.1 * reach.max());
+        Some(Stop::Separation {
+            parameters: search.names(runaways.map(|(&p, _)| p)),
+        })
+    }
+
+    /// Finds collinear parameters. Adapted draws bend a ridge by their noise; plain ones do not.
+    pub fn collinearity(&self, criterion: &Criterion) -> Option<Stop> {
+        let plain = Criterion::new(criterion.model, Draws::sobol(32), criterion.seed).ok()?;
+        let at = plain.evaluate(self.theta.as_slice()).ok()?;
+        // Too few draws can leave loadings flat that more would not.
+        let free = (0..self.theta.len())
+            .filter(|&p| !self.specs[p].is_held() && self.specs[p].column().is_none());
+        let flat = Quadratic::new(&at, free.collect(), criterion.size).flat_parameters();
+        (flat.len() > 1).then(|| Stop::NotIdentified {
+            parameters: self.search(criterion, 0.0, 0).names(flat),
+        })
+    }
+}
