@@ -65,6 +65,22 @@ pub(crate) fn exp<S: Simd>(x: Vector<S>) -> Vector<S> {
         * add_to_exponent(one, other_half)
 }
 
+/// eˣ − 1 for any x.
+#[inline(always)]
+pub(crate) fn exp_m1<S: Simd>(x: Vector<S>) -> Vector<S> {
+    const TAYLOR: [f64; 17] = {
+        let (mut series, mut k) = ([1.0; 17], 1);
+        while k < series.len() {
+            series[k] = series[k - 1] / (k + 1) as f64;
+            k += 1;
+        }
+        series
+    };
+    x.abs()
+        .simd_lt(0.75)
+        .select(x * polynomial(x, &TAYLOR), exp(x) - 1.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -92,6 +108,17 @@ mod tests {
         ];
         let x = ranges.map(|(low, high)| spread(low, high, 25_000)).concat();
         assert_ulps(&x, at_every_level!(exp, &x), libm::exp, 3);
+    }
+
+    #[test]
+    fn exp_m1_matches_libm() {
+        let x = [
+            spread(-50.0, 700.0, 5000),
+            spread(-2.0, 2.0, 20_000),
+            spread(-1e-9, 1e-9, 100),
+        ]
+        .concat();
+        assert_ulps(&x, at_every_level!(exp_m1, &x), libm::expm1, 6);
     }
 
     #[test]

@@ -51,6 +51,19 @@ pub(crate) fn ln<S: Simd>(x: Vector<S>) -> Vector<S> {
     x.simd_lt(0.0).select(splat(x.simd, f64::NAN), log)
 }
 
+/// ln(1 + x) for any x.
+#[inline(always)]
+pub(crate) fn ln_1p<S: Simd>(x: Vector<S>) -> Vector<S> {
+    let sum = x + 1.0;
+    // What the sum rounded away, times the logarithm's slope.
+    let correction = (x - (sum - 1.0)) / sum;
+    ln(sum)
+        + correction
+            .abs()
+            .simd_lt(1.0)
+            .select(correction, splat(x.simd, 0.0))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -67,6 +80,13 @@ mod tests {
         x.extend([f64::MIN_POSITIVE, f64::MAX, FRAC_1_SQRT_2]);
         assert_ulps(&x, at_every_level!(ln_normal, &x), libm::log, 1);
         assert_ulps(&x, at_every_level!(ln, &x), libm::log, 1);
+    }
+
+    #[test]
+    fn ln_1p_matches_libm() {
+        let mut x = [spread(-1.0, 3.0, 20_000), vec![-1.0, -2.0, f64::INFINITY]].concat();
+        x.extend(spread(-700.0, 700.0, 20_000).into_iter().map(libm::exp));
+        assert_ulps(&x, at_every_level!(ln_1p, &x), libm::log1p, 2);
     }
 
     #[test]

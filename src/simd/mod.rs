@@ -4,7 +4,9 @@
 //! A kernel is an `#[inline(always)]` function generic over [`Simd`], entered by [`vectorized!`].
 
 mod algebra;
+mod cdf;
 mod exp;
+mod gamma;
 mod ln;
 mod normal;
 mod polynomial;
@@ -13,9 +15,11 @@ mod rows;
 mod testing;
 
 pub(crate) use algebra::*;
-pub(crate) use exp::{exp, exp2_bounded, power_of_two};
+pub(crate) use cdf::{ln_normal_cdf, normal_cdf};
+pub(crate) use exp::{exp, exp_m1, exp2_bounded, power_of_two};
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use ln::{ln, ln_normal};
+pub(crate) use gamma::ln_gamma;
+pub(crate) use ln::{ln, ln_1p, ln_normal};
 pub(crate) use normal::normal_quantile;
 pub(crate) use rows::Rows;
 #[cfg(test)]
