@@ -12,9 +12,9 @@ const AIM: f64 = 0.8;
 const GREATEST_CUT: f64 = 60.0;
 
 /// The log likelihood's error may be this many times the target, which keeps likelihood ratios
-/// usable. It grows with √n, so beyond this many observations it is reported but not pursued.
+/// usable. It grows with √n, so it is pursued only up to about this many draws in all.
 const LOG_LIKELIHOOD_ROOM: f64 = 4.0;
-const SMALL_SAMPLE: usize = 10_000;
+const LOG_LIKELIHOOD_BUDGET: f64 = 1e6;
 
 /// A fit's simulation errors, each on the scale of the target.
 #[derive(Debug)]
@@ -30,16 +30,16 @@ pub(super) struct Accuracy {
 
 impl Accuracy {
     /// Infinite, with everyone to blame alike, when the Hessian is not definite.
-    pub fn of(fit: &Fit, criterion: &Criterion, scatter: &Scatter) -> Self {
+    pub fn of(fit: &Fit, criterion: &Criterion, scatter: &Scatter, target: f64) -> Self {
         let observations = criterion.model.observations();
-        Self::measure(fit, criterion, scatter).unwrap_or(Self {
+        Self::measure(fit, criterion, scatter, target).unwrap_or(Self {
             worst: f64::INFINITY,
             variances: DVector::zeros(fit.parameters.len()),
             blame: vec![1.0; observations],
         })
     }
 
-    fn measure(fit: &Fit, criterion: &Criterion, scatter: &Scatter) -> Option<Self> {
+    fn measure(fit: &Fit, criterion: &Criterion, scatter: &Scatter, target: f64) -> Option<Self> {
         let statuses = fit.statuses();
         let (classical, robust) = (
             fit.moments.errors(Covariance::Hessian, &statuses)?,
@@ -85,11 +85,10 @@ impl Accuracy {
             .map(f64::sqrt);
 
         let observations = criterion.model.observations();
-        let room = if observations <= SMALL_SAMPLE {
-            LOG_LIKELIHOOD_ROOM * criterion.total_weight / observations as f64
-        } else {
-            f64::INFINITY
-        };
+        let room = LOG_LIKELIHOOD_ROOM * criterion.total_weight / observations as f64;
+        let affordable =
+            (LOG_LIKELIHOOD_BUDGET / (criterion.mean_draws() * observations as f64)).powf(0.75);
+        let room = room.max(fit.log_likelihood_error / (AIM * target * affordable));
         let likelihood = fit.log_likelihood_error / room;
         let worst = estimates.max().max(std_errors.max()).max(likelihood);
 

@@ -50,7 +50,7 @@ impl Climber<'_> {
             let scatter = std::mem::take(&mut survey.scatter);
             let mut fit = self.conclude(criterion, stop, survey)?;
             fit.target = Some(goal.target);
-            let accuracy = Accuracy::of(&fit, criterion, &scatter);
+            let accuracy = Accuracy::of(&fit, criterion, &scatter, goal.target);
             let is_met = accuracy.worst <= goal.target;
             // Noise can stall a search or bend its Hessian, so one failure earns more draws.
             let has_failed = !fit.stop.is_converged()
@@ -112,9 +112,9 @@ impl Climber<'_> {
         if plain.latent.normal == 0 {
             return Ok(None);
         }
-        let count = (plain.draws.count() / 2)
+        let count = (plain.draws.count() / 4)
             .next_power_of_two()
-            .clamp(2 * scouting_draws(plain.latent.normal), MOST_FOR_DISTANCE);
+            .clamp(4 * scouting_draws(plain.latent.normal), MOST_FOR_DISTANCE);
         let Ok(mut criterion) =
             Criterion::new(plain.model, Draws::sobol(count).adapted(), plain.seed)
         else {
@@ -122,7 +122,7 @@ impl Climber<'_> {
         };
         criterion.first_copy = COPIES_PER_ROUND;
         let mut climber = self.restarted(Stage::Checking);
-        match climber.approach(&mut criterion, 1.0) {
+        match climber.approach(&mut criterion, 1.5 * self.near(plain)) {
             Ok(stop) => Ok(stop.is_converged().then(|| &self.theta - climber.theta)),
             Err(crate::Error::NotFinite { .. }) => Ok(None),
             Err(error) => Err(error),
