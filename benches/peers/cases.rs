@@ -29,8 +29,9 @@ pub struct Exact {
 
 pub struct Case {
     pub name: &'static str,
+    pub table: Table,
     pub choices: Choices,
-    coefficients: Coefficients,
+    pub coefficients: Coefficients,
 }
 
 pub fn folder(variable: &str) -> Result<PathBuf> {
@@ -68,6 +69,7 @@ impl Case {
         Ok(Self {
             name,
             choices: layout.build()?,
+            table,
             coefficients,
         })
     }

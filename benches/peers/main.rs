@@ -3,6 +3,9 @@
 //! Arguments choose sections by name. With none, all of them run.
 
 mod cases;
+mod own;
+#[path = "../simulated/mod.rs"]
+mod simulated;
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -19,6 +22,9 @@ fn main() -> Result<()> {
         ("passes", passes),
         ("default-fit", default_fit),
         ("error-against-time", error_against_time),
+        ("closures", own::closures),
+        ("report", own::report),
+        ("sizes", own::sizes),
     ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)

@@ -10,7 +10,13 @@ pub(super) trait Kernel: Sync {
     fn people(&self) -> usize;
 
     /// Refuses data that cannot be fitted.
-    fn check(&self) -> Result<()>;
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether it is concave in β and defined for every β, so that a fit with fixed coefficients
+    /// shows whether their means have a maximum.
+    fn is_concave(&self) -> bool;
 
     /// Fills in the outputs for every column of β.
     fn evaluate(&self, person: usize, beta: &Rows, outputs: Outputs);

@@ -4,7 +4,7 @@ use super::Coefficients;
 use super::coefficients::Distribution;
 use super::mixed::Mixed;
 use super::mixing::Mixing;
-use crate::sml::{Estimator, ParameterSpec, Stop};
+use crate::sml::{Estimator, ParameterSpec, Status, Stop};
 use crate::{Error, Result};
 
 /// Each random coefficient starts by spreading the kernel's index this much: far from the
@@ -15,14 +15,24 @@ pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Resul
     if model.mixing.dimension() == 0 {
         return Ok(());
     }
-    let coefficients = &model.mixing.coefficients;
+    let (coefficients, is_concave) = (&model.mixing.coefficients, model.kernel.is_concave());
     let mut estimator = Estimator::new();
     for (coefficient, spec) in coefficients.iter().zip(&*specs) {
         estimator = match coefficient.distribution {
             Distribution::Lognormal { sign } if spec.is_held() && spec.start.exp().is_finite() => {
                 estimator.hold(&spec.name, sign * spec.start.exp())
             }
-            Distribution::Lognormal { .. } => estimator,
+            Distribution::Lognormal { .. } if is_concave => estimator,
+            Distribution::Lognormal { sign } => {
+                let (lower, upper) = if sign > 0.0 {
+                    (0.0, f64::INFINITY)
+                } else {
+                    (f64::NEG_INFINITY, 0.0)
+                };
+                estimator
+                    .bound(&spec.name, lower, upper)
+                    .start(&spec.name, sign * spec.start.exp().min(f64::MAX))
+            }
             _ => estimator
                 .bound(&spec.name, spec.lower, spec.upper)
                 .start(&spec.name, spec.start),
@@ -36,15 +46,16 @@ pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Resul
         ..model
     }) {
         Ok(fit) => fit,
-        // What leaves the fixed coefficients without a maximum leaves their means without one.
-        Err(Error::NotConverged { fit })
-            if !matches!(
-                fit.stop(),
-                Stop::NotIdentified { .. } | Stop::Separation { .. }
-            ) =>
-        {
-            *fit
-        }
+        Err(Error::NotConverged { fit }) => match fit.stop() {
+            // What leaves a concave kernel without a maximum leaves its means without one.
+            Stop::NotIdentified { .. } | Stop::Separation { .. } if is_concave => {
+                return Err(Error::NotConverged { fit });
+            }
+            Stop::Separation { .. } | Stop::Stalled { .. } => return Ok(()),
+            _ => *fit,
+        },
+        // The likelihood may be zero at the means, and still positive on other draws.
+        Err(Error::NotFinite { .. }) if !is_concave => return Ok(()),
         Err(error) => return Err(error),
     };
     let curvature = fit.error_report().curvature;
@@ -52,7 +63,10 @@ pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Resul
         let unit = (model.kernel.terms_per_person() / curvature[(k, k)]).sqrt();
         let unit = if unit.is_finite() { unit } else { 1.0 };
         let mut spread = SPREAD * unit;
-        specs[k].start = found.estimate;
+        // A bound may be a trap, as a scale of zero is for the coefficients that it multiplies.
+        if found.status != Status::AtBound || is_concave {
+            specs[k].start = found.estimate;
+        }
         if let Distribution::Lognormal { sign } = coefficient.distribution {
             let size = (sign * found.estimate).max(0.1 * unit);
             specs[k].start = size.ln();

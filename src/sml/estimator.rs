@@ -240,6 +240,9 @@ impl Estimator {
             .iter()
             .map(|(name, value)| Ok((position(name)?, *value)));
         let starts = starts.collect::<Result<Vec<_>>>()?;
+        for &(p, value) in starts.iter().filter(|(_, value)| value.is_finite()) {
+            specs[p].start = specs[p].clamp(value);
+        }
         criterion.model.refine_start(&mut specs)?;
         specs
             .iter_mut()

@@ -82,7 +82,8 @@ pub trait Model: Sync {
         Ok(())
     }
 
-    /// Improves the starting values, given the user's bounds and held parameters.
+    /// Improves the starting values, given the user's bounds and held parameters. The user's own
+    /// starts are in place, and are put back afterwards.
     ///
     /// # Errors
     ///

@@ -5,16 +5,20 @@
 //!
 //! | case | draws | rms distance | largest | Hessian errors | sandwich errors | ln L error, reported | real |
 
-use simlik::sml::{Covariance, Estimator, Fit};
+use simlik::sml::{Covariance, Estimator, Fit, Model};
 
 use crate::references::{Case, Reference};
 use crate::support::{rms, worst};
 
 fn check(name: &str) {
     let case = Case::named(name);
-    let model = case.mixed_logit();
+    check_model(&case, &case.mixed_logit());
+}
+
+pub fn check_model(case: &Case, model: &dyn Model) {
+    let name = &case.name;
     let fit = |seed| {
-        let result = Estimator::new().seed(seed).fit(&model);
+        let result = Estimator::new().seed(seed).fit(model);
         result.unwrap_or_else(|error| panic!("seed {seed}: {error}"))
     };
     let fits: Vec<Fit> = (0..20).map(fit).collect();

@@ -9,6 +9,7 @@ mod references;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod closures;
 mod default_fit;
 mod errors;
 mod invariance;

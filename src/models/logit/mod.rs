@@ -100,6 +100,10 @@ impl Kernel for Logit {
         }
     }
 
+    fn is_concave(&self) -> bool {
+        true
+    }
+
     fn evaluate(&self, person: usize, beta: &Rows, outputs: Outputs) {
         let situations = self.choices.situations_of(person);
         let starts = &self.starts[situations.start..=situations.end];
