@@ -42,12 +42,9 @@ fn main() -> simlik::Result<()> {
     }
     println!("\nFour times the draws halve the spread, and quarter the bias of the log.");
 
-    let rare = Integrator::normal(1)
-        .draws(Draws::pseudo_random(100))
-        .integrate(|u: &[f64]| f64::from(u[0] > 6.0))?;
-    match rare.log() {
-        Ok(log) => println!("ln P(U > 6) is about {}.", log.value()),
-        Err(error) => println!("No draw reaches U > 6, so there is no log: {error}."),
+    let rare = Estimate::from_values(&[0.0; 100])?;
+    if let Err(error) = rare.log() {
+        println!("If no draw reaches a rare event, there is no {error}.");
     }
     Ok(())
 }

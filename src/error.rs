@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::mc::{Doubt, Estimate};
 use crate::sml::Fit;
 
 /// The result of any fallible call in this crate.
@@ -42,6 +43,24 @@ pub enum Error {
         place: String,
         /// The value met there.
         cause: String,
+    },
+    /// A fallible integrand failed.
+    #[error("{place}: the integrand failed: {source}")]
+    Integrand {
+        /// The point.
+        place: String,
+        /// The integrand's own error.
+        source: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// An integral missed its tolerance, or its error cannot be trusted.
+    #[error("{doubt}. After {evaluations} evaluations the estimate is {estimate}")]
+    Inexact {
+        /// The estimate where it ended; of several, the one in doubt.
+        estimate: Estimate,
+        /// Why it is not to be relied on.
+        doubt: Doubt,
+        /// How many points it rests on.
+        evaluations: usize,
     },
     /// A fit ended short of its goal. [`Fit::stop`] says why.
     #[error("{}", fit.failure())]

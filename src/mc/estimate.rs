@@ -26,7 +26,7 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
-    moments: Moments,
+    pub(super) moments: Moments,
 }
 
 impl Estimate {
@@ -129,7 +129,7 @@ impl Estimate {
     ///
     /// # Errors
     ///
-    /// Unless 0 < `level` < 1, or if [nothing varied](Self::nothing_varied).
+    /// Unless 0 < `level` < 1, or if every value was zero.
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
         if !(level > 0.0 && level < 1.0) {
             return Err(Error::invalid(
@@ -137,11 +137,11 @@ impl Estimate {
                 format!("{level} is not strictly between 0 and 1"),
             ));
         }
-        if self.nothing_varied() {
+        if self.is_all_zero() {
             return Err(Error::invalid(
                 "confidence interval",
                 format!(
-                    "all {} values were equal: the mean is exact, or more draws are needed",
+                    "all {} values were zero: the mean is exact, or more draws are needed",
                     self.count()
                 ),
             ));
@@ -159,7 +159,7 @@ impl Estimate {
     /// # Errors
     ///
     /// If the mean is zero or negative.
-    pub fn log(&self) -> Result<LogEstimate> {
+    pub fn log(&self) -> Result<Transformed> {
         if self.moments.mean <= 0.0 {
             let sign = if self.moments.mean == 0.0 {
                 "zero"
@@ -171,10 +171,28 @@ impl Estimate {
                 format!("the mean of the {} values is {sign}", self.count()),
             ));
         }
-        Ok(LogEstimate {
+        let std_error = self.relative_error();
+        Ok(Transformed {
             value: self.moments.log_mean(),
-            std_error: self.scaled_variance_of_mean().sqrt() / self.moments.mean,
+            bias: -0.5 * std_error * std_error,
+            std_error,
         })
+    }
+
+    /// A value that is known without simulation, given its logarithm.
+    pub(super) fn exact_log(log: f64) -> Self {
+        let one = Moments::of_log(log).unwrap_or(Moments::of(&[0.0]));
+        Self {
+            moments: one.merged(one),
+        }
+    }
+
+    pub(super) fn relative_error(&self) -> f64 {
+        self.scaled_variance_of_mean().sqrt() / self.moments.mean.abs()
+    }
+
+    pub(super) fn is_all_zero(&self) -> bool {
+        self.nothing_varied() && self.moments.mean == 0.0
     }
 
     fn degrees_of_freedom(&self) -> f64 {
@@ -218,21 +236,18 @@ impl fmt::Display for Estimate {
             ),
         };
         if self.nothing_varied() {
-            write!(
-                f,
-                "{value} (error unknown: all {} values were equal)",
-                self.count()
-            )
+            write!(f, "{value} (nothing varied)")
         } else {
             write!(f, "{value} ({error})")
         }
     }
 }
 
-/// The logarithm of an [`Estimate`], which is biased downward although the estimate is not.
+/// A smooth function of estimates, such as a logarithm or a ratio. It is biased although they are
+/// not.
 ///
-/// The bias and variance are the leading terms in 1/R. They hold while
-/// [`std_error`](Self::std_error) is well below 1.
+/// The bias and variance are the leading terms in 1/R. They hold while the function is nearly
+/// linear over a standard error; for a logarithm, while its own is well below 1.
 ///
 /// # Examples
 ///
@@ -246,34 +261,35 @@ impl fmt::Display for Estimate {
 /// # Ok::<(), simlik::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct LogEstimate {
-    value: f64,
-    std_error: f64,
+pub struct Transformed {
+    pub(super) value: f64,
+    pub(super) bias: f64,
+    pub(super) std_error: f64,
 }
 
-impl LogEstimate {
-    /// The logarithm of the mean, ln Î.
+impl Transformed {
+    /// The function at the means.
     pub fn value(&self) -> f64 {
         self.value
     }
 
-    /// The bias, −s²/(2RÎ²).
+    /// Its bias; for a logarithm, −s²/(2RÎ²).
     pub fn bias(&self) -> f64 {
-        -self.variance() / 2.0
+        self.bias
     }
 
-    /// The variance, s²/(RÎ²).
+    /// Its variance; for a logarithm, s²/(RÎ²).
     pub fn variance(&self) -> f64 {
         self.std_error * self.std_error
     }
 
-    /// The standard error, s/(Î√R).
+    /// The root of its variance.
     pub fn std_error(&self) -> f64 {
         self.std_error
     }
 
     /// The value less its bias.
     pub fn corrected(&self) -> f64 {
-        self.value - self.bias()
+        self.value - self.bias
     }
 }

@@ -3,8 +3,10 @@
 //! [`Draws`] says how points are placed, [`Integrator`] averages a function over them, and an
 //! [`Estimate`] is the average with its simulation error.
 
+mod covariance;
 mod draws;
 mod estimate;
+mod estimates;
 mod integrator;
 mod moments;
 mod proposal;
@@ -12,8 +14,10 @@ mod sampler;
 mod student;
 
 pub use draws::{DEFAULT_SEED, Draws};
-pub use estimate::{Estimate, LogEstimate};
-pub use integrator::Integrator;
+pub use estimate::{Estimate, Transformed};
+pub use estimates::Estimates;
+pub use integrator::{Doubt, Integrator, Points};
+pub use proposal::MAX_ADAPTED_DIMENSION;
 pub(crate) use proposal::{Proposal, WeightedPoints};
 pub(crate) use sampler::{Sampler, Stream, to_normal};
 pub(crate) use student::{t_quantile, two_sided_p};

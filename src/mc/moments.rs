@@ -2,6 +2,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
+use nalgebra::DMatrix;
+
 use crate::simd::LANES;
 
 /// The count, mean and spread of some values, in units of a power of two near the largest.
@@ -63,8 +65,46 @@ impl Moments {
         })
     }
 
+    /// The moments of the values times e^`log`, which is finite.
+    fn times_exp(self, log: f64) -> Self {
+        match Self::of_log(log) {
+            Some(factor) if self.exponent > f64::MIN => Self {
+                count: self.count,
+                mean: self.mean * factor.mean,
+                squares: self.squares * factor.mean * factor.mean,
+                exponent: self.exponent + factor.exponent,
+            },
+            _ => self,
+        }
+    }
+
+    /// The same count and mean, with a standard error of e^`log`.
+    pub(super) fn with_log_error(self, log: f64) -> Self {
+        let Some(error) = Self::of_log(log).filter(|error| error.mean > 0.0) else {
+            return self;
+        };
+        let exponent = self.exponent.max(error.exponent);
+        let squares = error.in_units(exponent).mean.powi(2) * pairs(self.count);
+        Self {
+            squares,
+            ..self.in_units(exponent)
+        }
+    }
+
+    /// `count` values whose mean is moved by `shift` standard errors, and has `variance` times
+    /// the variance.
+    pub(super) fn adjusted(self, shift: f64, variance: f64, count: usize) -> Self {
+        let own = self.squares / pairs(self.count);
+        Self {
+            count,
+            mean: self.mean + shift * own.sqrt(),
+            squares: own * variance * pairs(count),
+            ..self
+        }
+    }
+
     /// The mean, as a single value.
-    pub(super) fn averaged(self) -> Self {
+    fn averaged(self) -> Self {
         Self {
             count: 1,
             squares: 0.0,
@@ -109,6 +149,115 @@ impl Moments {
 
     pub(super) fn log_mean(&self) -> f64 {
         self.exponent.mul_add(LN_2, libm::log(self.mean))
+    }
+}
+
+/// The sum of squares over the variance of the mean.
+fn pairs(count: usize) -> f64 {
+    count as f64 * (count as f64 - 1.0)
+}
+
+/// The moments of several quantities that are observed together.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct JointMoments {
+    pub(super) each: Vec<Moments>,
+    /// Sums of products of deviations, below the diagonal by rows, in the product of two units.
+    /// They are left out of values that will only be [averaged](Self::averaged).
+    crosses: Vec<f64>,
+}
+
+fn below_diagonal(size: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..size).flat_map(|i| (0..i).map(move |j| (i, j)))
+}
+
+impl JointMoments {
+    /// Of each row's values times the exponential of its shift.
+    pub(super) fn of(rows: &[&[f64]], shifts: &[f64], with_crosses: bool) -> Self {
+        let unshifted = rows.iter().map(|row| Moments::of(row));
+        let each: Vec<_> = unshifted
+            .clone()
+            .zip(shifts)
+            .map(|(moments, &shift)| moments.times_exp(shift))
+            .collect();
+        if !with_crosses || rows.len() == 1 {
+            return Self {
+                each,
+                crosses: Vec::new(),
+            };
+        }
+        // Deviations of length one give correlations, in any units.
+        let directions = rows.iter().zip(unshifted).map(|(row, moments)| {
+            let length = if moments.squares > 0.0 {
+                moments.squares.sqrt()
+            } else {
+                f64::INFINITY
+            };
+            row.iter()
+                .map(|&x| (times_power_of_two(x, -moments.exponent) - moments.mean) / length)
+                .collect()
+        });
+        let directions: Vec<Vec<f64>> = directions.collect();
+        let correlation = |i: usize, j: usize| {
+            directions[i]
+                .iter()
+                .zip(&directions[j])
+                .map(|(a, b)| a * b)
+                .sum::<f64>()
+        };
+        let crosses = below_diagonal(rows.len())
+            .map(|(i, j)| correlation(i, j) * (each[i].squares * each[j].squares).sqrt());
+        Self {
+            crosses: crosses.collect(),
+            each,
+        }
+    }
+
+    /// The means, as a single observation.
+    pub(super) fn averaged(&self) -> Self {
+        Self {
+            each: self.each.iter().map(|moments| moments.averaged()).collect(),
+            crosses: below_diagonal(self.each.len()).map(|_| 0.0).collect(),
+        }
+    }
+
+    pub(super) fn merged(&self, other: &Self) -> Self {
+        let each: Vec<_> = self
+            .each
+            .iter()
+            .zip(&other.each)
+            .map(|(a, b)| a.merged(*b))
+            .collect();
+        let gap = |i: usize| {
+            other.each[i].in_units(each[i].exponent).mean
+                - self.each[i].in_units(each[i].exponent).mean
+        };
+        let share = self.each[0].count as f64 * other.each[0].count as f64 / each[0].count as f64;
+        let crosses = below_diagonal(each.len())
+            .zip(self.crosses.iter().zip(&other.crosses))
+            .map(|((i, j), (&own, &others))| {
+                let change = |from: &Self| {
+                    (from.each[i].exponent - each[i].exponent)
+                        + (from.each[j].exponent - each[j].exponent)
+                };
+                times_power_of_two(own, change(self))
+                    + times_power_of_two(others, change(other))
+                    + gap(i) * gap(j) * share
+            });
+        Self {
+            crosses: crosses.collect(),
+            each,
+        }
+    }
+
+    /// A quantity that does not vary is taken as uncorrelated.
+    pub(super) fn correlation(&self) -> DMatrix<f64> {
+        let mut matrix = DMatrix::identity(self.each.len(), self.each.len());
+        for ((i, j), cross) in below_diagonal(self.each.len()).zip(&self.crosses) {
+            let scale = self.each[i].squares.sqrt() * self.each[j].squares.sqrt();
+            matrix[(i, j)] = if scale > 0.0 { cross / scale } else { 0.0 };
+        }
+        matrix.fill_upper_triangle_with_lower_triangle();
+        matrix
     }
 }
 

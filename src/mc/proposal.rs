@@ -9,6 +9,9 @@ use nalgebra::{Cholesky, DMatrix, DVector};
 
 use crate::simd::{self, Rows, Simd, SimdFloat, load, vectorized, vectors, vectors_mut};
 
+/// The most variables that draws can be adapted in.
+pub const MAX_ADAPTED_DIMENSION: usize = 100;
+
 /// Each coordinate's density is at least 2⁻⁵³, so this many multiply without underflow.
 const FACTORS: usize = 16;
 
@@ -86,9 +89,9 @@ impl Proposal {
             .sum();
         log_weights.fill(log_determinant);
         self.densities.resize(width, 0.0);
-        let rows = &mut rows.all_mut()[..dimension * width];
+
         vectorized!(simd => {
-            for group in rows.chunks_mut(FACTORS * width) {
+            for group in rows.all_mut()[..dimension * width].chunks_mut(FACTORS * width) {
                 self.densities.fill(1.0);
                 for row in group.chunks_exact_mut(width) {
                     for (lanes, density) in vectors_mut(row).iter_mut().zip(vectors_mut(&mut self.densities)) {
@@ -101,14 +104,9 @@ impl Proposal {
                     *log_weight = *(load(simd, log_weight) - simd::ln_normal(load(simd, density)));
                 }
             }
-            // From the last row up, so that each finds the z of those above it still in place.
-            for i in (0..dimension).rev() {
-                let (above, row) = rows[..(i + 1) * width].split_at_mut(i * width);
-                simd::set_affine(simd, row, self.factor[(i, i)], self.mean[i]);
-                for (j, z) in above.chunks_exact(width).enumerate() {
-                    simd::add_scaled(simd, row, self.factor[(i, j)], z);
-                }
-                for (log_weight, u) in vectors_mut(log_weights).iter_mut().zip(vectors(row)) {
+            simd::transform_lower(simd, rows, self.mean.as_slice(), self.factor.as_slice());
+            for row in 0..dimension {
+                for (log_weight, u) in vectors_mut(log_weights).iter_mut().zip(vectors(&rows[row])) {
                     *log_weight = *(load(simd, u) * -0.5).mul_add(load(simd, u), load(simd, log_weight));
                 }
             }
@@ -116,8 +114,12 @@ impl Proposal {
     }
 
     /// Moves towards the sample's weighted mean and covariance, and returns whether it was near
-    /// them already. `largest` is the largest log weight, which must be finite.
+    /// them already. `largest` is the largest log weight; if none is finite, it widens its search.
     pub fn learn(&mut self, sample: &mut WeightedPoints, largest: f64) -> bool {
+        if largest == f64::NEG_INFINITY {
+            self.factor *= 1.05;
+            return false;
+        }
         let dimension = self.mean.len();
         let mut mean = DVector::zeros(dimension);
         let mut covariance = DMatrix::zeros(dimension, dimension);

@@ -1,6 +1,6 @@
 //! Sums and products of rows. Every row is a whole number of vectors.
 
-use super::{Simd, SimdBase, SimdFloat, load, splat, vectors, vectors_mut};
+use super::{LANES, Rows, Simd, SimdBase, SimdFloat, load, splat, vectors, vectors_mut};
 
 /// Σ aᵢ.
 #[inline(always)]
@@ -67,6 +67,50 @@ pub(crate) fn scale<S: Simd>(simd: S, out: &mut [f64], factor: f64) {
 pub(crate) fn set_affine<S: Simd>(simd: S, out: &mut [f64], factor: f64, offset: f64) {
     for out in vectors_mut(out) {
         *out = *load(simd, out).mul_add(factor, offset);
+    }
+}
+
+/// Replaces each column z of the leading rows by mean + Lz, for a column-major lower triangle L.
+#[inline(always)]
+pub(crate) fn transform_lower<S: Simd>(simd: S, rows: &mut Rows, mean: &[f64], factor: &[f64]) {
+    let (size, width) = (mean.len(), rows.width());
+    // From the last row up, so that each finds those above it still in place.
+    for i in (0..size).rev() {
+        let (above, row) = rows.split_at_row(i);
+        set_affine(simd, row, factor[i * size + i], mean[i]);
+        for (j, z) in above.chunks_exact(width).enumerate() {
+            add_scaled(simd, row, factor[j * size + i], z);
+        }
+    }
+}
+
+/// Lays out the columns of `rows` one after another.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(simd: S, rows: &Rows, columns: &mut [f64]) {
+    let (count, width) = (rows.count(), rows.width() / LANES);
+    let all = vectors(rows.all());
+    for (vector, columns) in columns.chunks_exact_mut(LANES * count).enumerate() {
+        // Two rows at a time halve the stores.
+        for row in (1..count).step_by(2) {
+            let (early, late) = simd.interleave_f64x8(
+                load(simd, &all[(row - 1) * width + vector]),
+                load(simd, &all[row * width + vector]),
+            );
+            for (lane, pair) in [*early, *late]
+                .as_flattened()
+                .as_chunks::<2>()
+                .0
+                .iter()
+                .enumerate()
+            {
+                columns[lane * count + row - 1..][..2].copy_from_slice(pair);
+            }
+        }
+        if count % 2 == 1 {
+            for (lane, &value) in all[(count - 1) * width + vector].iter().enumerate() {
+                columns[lane * count + count - 1] = value;
+            }
+        }
     }
 }
 

@@ -32,7 +32,6 @@ mod stop;
 mod summary;
 mod survey;
 
-pub use adapted::MAX_ADAPTED_DIMENSION;
 pub(crate) use average::clear_weightless;
 pub(crate) use block::TILE;
 pub use block::{Block, BlockRows};

@@ -49,6 +49,13 @@ impl Default for Stream {
 }
 
 impl Stream {
+    /// The generator at a place of its own for the block that starts at this point, for a sampler
+    /// that uses any number of words.
+    pub(crate) fn generator_for_block(&mut self, first: usize) -> &mut ChaCha8Rng {
+        self.generator.set_stream(first as u64);
+        self.generator_at(0)
+    }
+
     /// The generator, `offset` 64-bit words past the keys.
     #[inline]
     fn generator_at(&mut self, offset: u64) -> &mut ChaCha8Rng {

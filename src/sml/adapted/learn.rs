@@ -135,11 +135,9 @@ impl Criterion<'_> {
                 }
             }
             let largest = vectorized!(simd => largest(simd, &lesson.sample.log_weights[0]))?;
-            if largest == f64::NEG_INFINITY {
-                frame.proposal.factor *= 1.05;
-                continue;
+            if largest > f64::NEG_INFINITY {
+                outcome = Ok(());
             }
-            outcome = Ok(());
             if frame.proposal.learn(&mut lesson.sample, largest) {
                 break;
             }

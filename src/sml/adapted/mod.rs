@@ -11,11 +11,8 @@ use self::frame::Motion;
 pub(super) use self::indices::Factor;
 use self::indices::Indices;
 use super::{Block, ParameterSpec};
-use crate::mc::{Draws, Proposal, Sampler};
+use crate::mc::{Draws, MAX_ADAPTED_DIMENSION, Proposal, Sampler};
 use crate::{Error, Result};
-
-/// The most normal variables that draws can be adapted in.
-pub const MAX_ADAPTED_DIMENSION: usize = 100;
 
 /// Every observation's proposal, λ and number of draws, frozen at an anchor θ.
 #[derive(Debug)]

@@ -1,0 +1,409 @@
+//! Rounds of points, until the tolerance is met.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::Integrator;
+use super::batch::{BLOCK, Batch, Integrand};
+use super::domain::Domain;
+use super::tails::Extremes;
+use crate::mc::draws::Design;
+use crate::mc::moments::JointMoments;
+use crate::mc::{Draws, Estimate, Estimates, Proposal, Sampler};
+use crate::simd::{
+    self, LANES, Rows, Select, SimdBase, load, splat, vectorized, vectors, vectors_mut,
+};
+use crate::{Error, Result};
+
+/// Independent randomisations of a design whose points depend on each other.
+const SETS: usize = 16;
+
+/// Points in one task. It fixes the order of sums, so it must not depend on the threads.
+const CHUNK: usize = 2048;
+
+/// With fewer coordinates than this in a round, waking other threads costs more than it saves.
+const PARALLEL_FROM: usize = 1 << 15;
+
+const DEFAULT_TOLERANCE: f64 = 1e-3;
+const MOST_IN_A_SET: usize = u32::MAX as usize;
+
+/// Why an estimate is not to be relied on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// The evaluations reached their cap before the tolerance was met. Its error is honest.
+    ToleranceMissed,
+    /// The integrand was zero at every point, so the draws may have missed all that matters.
+    AllZero,
+    /// A handful of points carry the variance, which looks infinite.
+    HeavyTail,
+}
+
+/// What some points of one set add up to.
+#[derive(Clone, Debug)]
+struct Tally {
+    moments: JointMoments,
+    extremes: Vec<Extremes>,
+}
+
+impl Tally {
+    fn merged(self, other: Self) -> Self {
+        let extremes = self
+            .extremes
+            .into_iter()
+            .zip(other.extremes)
+            .map(|(a, b)| a.merged(b));
+        Self {
+            moments: self.moments.merged(&other.moments),
+            extremes: extremes.collect(),
+        }
+    }
+}
+
+/// One thread's memory: a block, and the terms of a whole chunk.
+#[derive(Debug, Default)]
+struct Workspace {
+    batch: Batch,
+    terms: Rows,
+    logs: Vec<f64>,
+    proposal: Option<Proposal>,
+}
+
+struct Job<'a> {
+    integrator: &'a Integrator,
+    integrand: Integrand<'a>,
+    draws: Draws,
+    proposal: Option<Proposal>,
+    idle: Mutex<Vec<Workspace>>,
+}
+
+impl Integrator {
+    pub(super) fn run(&self, integrand: Integrand) -> Result<Estimates> {
+        let draws = self.checked_draws()?;
+        let is_open_ended = self.draws.is_none()
+            || self
+                .absolute_tolerance
+                .or(self.relative_tolerance)
+                .is_some();
+        let sets = if draws.replicate_size().is_some() {
+            1
+        } else {
+            SETS
+        };
+        // Whole blocks, so that a later round can go on from this one's end.
+        let mut count = match is_open_ended {
+            true => draws
+                .count()
+                .checked_next_multiple_of(LANES)
+                .unwrap_or(usize::MAX)
+                .min(self.max_evaluations / sets / LANES * LANES),
+            false => draws.count(),
+        };
+        if count == 0 && draws.count() > 0 {
+            return Err(Error::invalid(
+                "the cap on evaluations",
+                format!("it must be at least {}", sets * LANES),
+            ));
+        }
+        Sampler::new(draws.with_count(count), self.seed, self.dimension)?;
+        let proposal = draws
+            .is_adapted()
+            .then(|| self.learn(integrand))
+            .transpose()?;
+        let job = Job {
+            integrator: self,
+            integrand,
+            draws,
+            proposal,
+            idle: Mutex::default(),
+        };
+        let (mut tallies, mut done, mut evaluations) = (Vec::<Tally>::new(), 0, 0);
+        loop {
+            let fresh = job.round(sets, done..count)?;
+            tallies = if done == 0 {
+                fresh
+            } else {
+                tallies
+                    .into_iter()
+                    .zip(fresh)
+                    .map(|(old, new)| old.merged(new))
+                    .collect()
+            };
+            evaluations += sets * (count - done);
+            let (estimates, doubt) = self.judge(&tallies, sets * count, is_open_ended)?;
+            let Some((estimate, doubt)) = doubt else {
+                return Ok(estimates);
+            };
+            // A Latin hypercube cannot be extended.
+            done = if draws.design == Design::LatinHypercube {
+                0
+            } else {
+                count
+            };
+            count = count.saturating_mul(2);
+            if !is_open_ended
+                || count > MOST_IN_A_SET
+                || sets * (count - done) > self.max_evaluations - evaluations
+            {
+                return Err(Error::Inexact {
+                    estimate,
+                    doubt,
+                    evaluations,
+                });
+            }
+        }
+    }
+
+    fn checked_draws(&self) -> Result<Draws> {
+        if self.dimension == 0 {
+            return Err(Error::invalid(
+                "dimension",
+                "an integral needs at least one variable",
+            ));
+        }
+        if let Some(bad) = [self.absolute_tolerance, self.relative_tolerance]
+            .into_iter()
+            .flatten()
+            .find(|t| t.is_nan() || *t < 0.0)
+        {
+            return Err(Error::invalid(
+                "the tolerance",
+                format!("{bad} is not zero or more"),
+            ));
+        }
+        match (&self.domain, self.draws) {
+            (Domain::Sampled(_), None) => Ok(Draws::pseudo_random(SETS * self.first_count)),
+            (Domain::Sampled(_), Some(draws))
+                if draws.design != Design::PseudoRandom || draws.is_adapted() =>
+            {
+                Err(Error::invalid(
+                    draws.to_string(),
+                    "a sampler makes its own points, so it takes plain pseudo-random draws",
+                ))
+            }
+            (_, draws) => Ok(draws.unwrap_or(Draws::sobol(self.first_count))),
+        }
+    }
+
+    /// The estimates so far, and the first of them that is in doubt.
+    fn judge(
+        &self,
+        tallies: &[Tally],
+        points: usize,
+        has_tolerance: bool,
+    ) -> Result<(Estimates, Option<(Estimate, Doubt)>)> {
+        let replicate = |tally: &Tally| match tallies.len() {
+            1 => tally.clone(),
+            _ => Tally {
+                moments: tally.moments.averaged(),
+                extremes: tally.extremes.clone(),
+            },
+        };
+        let Tally {
+            mut moments,
+            extremes,
+        } = tallies[1..]
+            .iter()
+            .fold(replicate(&tallies[0]), |all, tally| {
+                all.merged(replicate(tally))
+            });
+        for (moments, extremes) in moments.each.iter_mut().zip(&extremes) {
+            // Sets can agree by chance, as on a step. Three points' worth may then be hidden.
+            if moments.squares == 0.0 {
+                *moments =
+                    moments.with_log_error(extremes.largest() + libm::log(3.0 / points as f64));
+            }
+        }
+        let estimates = Estimates::new(moments)?;
+        let relative = self
+            .relative_tolerance
+            .unwrap_or(if self.absolute_tolerance.is_some() {
+                0.0
+            } else {
+                DEFAULT_TOLERANCE
+            });
+        let doubt = estimates
+            .each()
+            .into_iter()
+            .zip(&extremes)
+            .find_map(|(estimate, extremes)| {
+                let is_precise = estimate.relative_error() <= relative
+                    || self
+                        .absolute_tolerance
+                        .is_some_and(|limit| estimate.std_error() <= limit);
+                let doubt = if estimate.is_all_zero() {
+                    Doubt::AllZero
+                } else if extremes.are_too_heavy(points) {
+                    Doubt::HeavyTail
+                } else if has_tolerance && !is_precise {
+                    Doubt::ToleranceMissed
+                } else {
+                    return None;
+                };
+                Some((estimate, doubt))
+            });
+        Ok((estimates, doubt))
+    }
+}
+
+impl Job<'_> {
+    /// Each set's tally of these points.
+    fn round(&self, sets: usize, points: Range<usize>) -> Result<Vec<Tally>> {
+        let sampler = Sampler::new(
+            self.draws.with_count(points.end),
+            self.integrator.seed,
+            self.integrator.dimension,
+        )?;
+        let in_parallel = points
+            .len()
+            .saturating_mul(sets * self.integrator.dimension)
+            >= PARALLEL_FROM;
+        let whole_set = |set: usize| {
+            let chunk = |chunk: usize| {
+                let first = points.start + chunk * CHUNK;
+                // Replicate 0 of a Halton design is not random, so it has no place in an error.
+                self.tally(
+                    &sampler,
+                    set as u64 + 1,
+                    first..points.end.min(first + CHUNK),
+                )
+            };
+            Ok(vec![reduce(
+                0..points.len().div_ceil(CHUNK),
+                in_parallel,
+                &chunk,
+                Tally::merged,
+            )?])
+        };
+        reduce(0..sets, in_parallel, &whole_set, |mut early, late| {
+            early.extend(late);
+            early
+        })
+    }
+
+    fn tally(&self, sampler: &Sampler, replicate: u64, points: Range<usize>) -> Result<Tally> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut workspace = idle().pop().unwrap_or_else(|| Workspace {
+            proposal: self.proposal.clone(),
+            ..Workspace::default()
+        });
+        let Workspace {
+            batch,
+            terms,
+            logs,
+            proposal,
+        } = &mut workspace;
+        let Self {
+            integrator,
+            integrand,
+            ..
+        } = *self;
+        let is_weighted = integrand.is_log
+            || proposal.is_some()
+            || integrator.importance.is_some()
+            || integrator.domain.is_weighted();
+        sampler.open(&mut batch.stream, 0, replicate);
+        terms.reshape(integrand.outputs, points.len().next_multiple_of(LANES));
+        logs.clear();
+        for start in (0..points.len()).step_by(BLOCK) {
+            let used = BLOCK.min(points.len() - start);
+            integrator.draw(
+                batch,
+                sampler,
+                proposal.as_mut(),
+                points.start + start,
+                used,
+            );
+            integrator.evaluate(batch, proposal.is_some(), integrand)?;
+            (0..integrand.outputs).for_each(|row| {
+                terms[row][start..][..used].copy_from_slice(&batch.values[row][..used])
+            });
+            logs.extend(if is_weighted {
+                &batch.logs[..used]
+            } else {
+                &[]
+            });
+        }
+        logs.resize(
+            if is_weighted { terms.width() } else { 0 },
+            f64::NEG_INFINITY,
+        );
+        let tally = self.summarise(terms, logs, points.len());
+        idle().push(workspace);
+        Ok(tally)
+    }
+
+    fn summarise(&self, terms: &mut Rows, logs: &[f64], count: usize) -> Tally {
+        let (mut shifts, mut extremes) = (Vec::new(), Vec::new());
+        for output in 0..terms.count() {
+            let row = &mut terms[output];
+            let shift = self.integrator.domain.log_volume()
+                + if logs.is_empty() {
+                    0.0
+                } else {
+                    apply_weights(row, logs)
+                };
+            extremes.push(vectorized!(simd => Extremes::of(simd, &row[..count], shift)));
+            shifts.push(shift);
+            if self.draws.replicate_size() == Some(2) {
+                (0..count / 2)
+                    .for_each(|pair| row[pair] = row[2 * pair].midpoint(row[2 * pair + 1]));
+            }
+        }
+        let replicates = count / self.draws.replicate_size().unwrap_or(1);
+        let rows: Vec<_> = (0..terms.count())
+            .map(|output| &terms[output][..replicates])
+            .collect();
+        Tally {
+            moments: JointMoments::of(&rows, &shifts, self.draws.replicate_size().is_some()),
+            extremes,
+        }
+    }
+}
+
+/// Multiplies the terms by their weights over the largest that matters, and returns its log.
+fn apply_weights(terms: &mut [f64], logs: &[f64]) -> f64 {
+    vectorized!(simd => {
+        let mut largest = splat(simd, f64::MIN);
+        for (term, log) in vectors(terms).iter().zip(vectors(logs)) {
+            largest = load(simd, term).simd_eq(0.0).select(largest, largest.max(load(simd, log)));
+        }
+        let shift = largest.reduce_max();
+        for (term, log) in vectors_mut(terms).iter_mut().zip(vectors(logs)) {
+            *term = *(load(simd, term) * simd::exp((load(simd, log) - shift).min(0.0)));
+        }
+        if shift == f64::MIN { 0.0 } else { shift }
+    })
+}
+
+/// Merges one or more tasks by halving, so that the order of sums depends on their number alone.
+fn reduce<T: Send>(
+    tasks: Range<usize>,
+    in_parallel: bool,
+    run: &(dyn Fn(usize) -> Result<T> + Sync),
+    merge: fn(T, T) -> T,
+) -> Result<T> {
+    if tasks.len() == 1 {
+        return run(tasks.start);
+    }
+    let middle = tasks.start.midpoint(tasks.end);
+    let early = || reduce(tasks.start..middle, in_parallel, run, merge);
+    let late = || reduce(middle..tasks.end, in_parallel, run, merge);
+    if in_parallel {
+        let (early, late) = rayon::join(early, late);
+        Ok(merge(early?, late?))
+    } else {
+        Ok(merge(early()?, late()?))
+    }
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ToleranceMissed => "the tolerance was not met; raise `max_evaluations`, or give an absolute tolerance if the integral may be zero",
+            Self::AllZero => "the integrand was zero at every point, so nothing varied; if the integral is not zero, sample by importance",
+            Self::HeavyTail => "the integrand's tail is too heavy for a standard error, since a few points carry its variance; change variables, or sample by importance",
+        })
+    }
+}
