@@ -1,7 +1,9 @@
 //! From a trace to a tape: dead operations go, chains of sums become one, and rows are assigned.
 
 use super::trace::Trace;
-use super::{Dependency, FIRST_ROW, ONES, Operand, Operation, Real, Step, Tangents, Tape, part};
+use super::{
+    Dependency, FIRST_ROW, ONES, Operand, Operation, Real, Step, Tangents, Tape, Unary, part,
+};
 use crate::models::kernel::pair_count;
 use crate::{Error, Result};
 
@@ -294,12 +296,13 @@ impl Compiler {
     }
 }
 
-/// The operands in which an operation has derivatives: all but those that a select compares.
+/// The operands in which an operation has derivatives: all but those that are only compared.
 #[inline(always)]
 pub(super) fn differentiated(operation: Operation, operands: &[Operand]) -> &[Operand] {
-    &operands[if matches!(operation, Operation::Select) {
-        2
-    } else {
-        0
-    }..]
+    let compared = match operation {
+        Operation::Select => 2,
+        Operation::Unary(Unary::Sign) => 1,
+        _ => 0,
+    };
+    &operands[compared..]
 }

@@ -46,8 +46,6 @@ impl Real {
         exp Exp;
         /// eˣ − 1, exact near zero.
         exp_m1 ExpM1;
-        /// The natural logarithm.
-        ln Ln;
         /// ln(1 + x), exact near zero.
         ln_1p Ln1p;
         /// 1/x.

@@ -6,6 +6,7 @@
 
 mod compile;
 mod functions;
+mod logarithm;
 mod operators;
 mod real;
 mod run;

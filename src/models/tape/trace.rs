@@ -1,9 +1,11 @@
 //! The record that arithmetic on [`Real`]s leaves on its thread.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Operation, Real};
+use super::logarithm::Split;
+use super::{Operation, Real, part};
 
 /// An operation as it was called. Sums have at most two operands, or are a dot product.
 #[derive(Clone, Debug)]
@@ -21,6 +23,8 @@ pub(super) struct Trace {
     /// Each is a node and its factor.
     pub operands: Vec<(u32, f64)>,
     pub has_stranger: bool,
+    /// The nodes whose logarithm has been taken.
+    splits: HashMap<u32, Split>,
 }
 
 thread_local! {
@@ -36,6 +40,7 @@ impl Trace {
         self.has_stranger = false;
         self.nodes.clear();
         self.operands.clear();
+        self.splits.clear();
         let inputs: Vec<Real> = (0..inputs)
             .map(|_| self.push(Operation::Sum(0.0), []))
             .collect();
@@ -86,6 +91,30 @@ impl Trace {
 
 pub(super) fn sum(terms: &[Real]) -> Real {
     CURRENT.with_borrow_mut(|trace| trace.sum(terms.iter().copied()))
+}
+
+/// The same number, as a node of this trace with no factor or offset.
+pub(super) fn whole(x: Real) -> Real {
+    CURRENT.with_borrow_mut(|trace| Real::of_node(trace.id, trace.node_of(x)))
+}
+
+/// The operation that made a [`whole`] number, and its first two operands with their factors.
+pub(super) fn origin(x: Real) -> (Operation, [Option<(Real, f64)>; 2]) {
+    CURRENT.with_borrow(|trace| {
+        let node = &trace.nodes[x.node as usize];
+        let mut operands = part(&trace.operands, &node.operands)
+            .iter()
+            .map(|&(node, factor)| (Real::of_node(trace.id, node), factor));
+        (node.operation, [operands.next(), operands.next()])
+    })
+}
+
+pub(super) fn split_of(x: Real) -> Option<Split> {
+    CURRENT.with_borrow(|trace| trace.splits.get(&x.node).copied())
+}
+
+pub(super) fn keep_split(x: Real, split: Split) {
+    CURRENT.with_borrow_mut(|trace| trace.splits.insert(x.node, split));
 }
 
 pub(super) fn apply<const N: usize>(operation: Operation, operands: [Real; N]) -> Real {

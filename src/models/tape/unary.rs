@@ -15,6 +15,9 @@ pub(super) enum Unary {
     Exp,
     ExpM1,
     Ln,
+    LnAbs,
+    /// ±1, and 1 at zero.
+    Sign,
     Ln1p,
     Recip,
     Sqrt,
@@ -69,6 +72,11 @@ impl Unary {
                 let slope = one / x;
                 [simd::ln(x), slope, -slope * slope]
             }),
+            Self::LnAbs => each!(x => {
+                let slope = one / x;
+                [simd::ln(x.abs()), slope, -slope * slope]
+            }),
+            Self::Sign => each!(x => [x.simd_lt(0.0).select(-one, one), zero, zero]),
             Self::Ln1p => each!(x => {
                 let slope = one / (x + 1.0);
                 [simd::ln_1p(x), slope, -slope * slope]
