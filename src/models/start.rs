@@ -4,18 +4,58 @@ use super::Coefficients;
 use super::coefficients::Distribution;
 use super::mixed::Mixed;
 use super::mixing::Mixing;
-use crate::sml::{Estimator, ParameterSpec, Status, Stop};
+use crate::mc::{DEFAULT_SEED, Draws};
+use crate::sml::{Criterion, Estimator, ParameterSpec, Status, Stop};
 use crate::{Error, Result};
 
 /// Each random coefficient starts by spreading the kernel's index this much: far from the
 /// stationary point at zero, and about what real panels show.
 const SPREAD: f64 = 0.6;
 
+/// Gaps between staggered starts. The small ones are for slopes on data in large units.
+const GAPS: [f64; 8] = [1.0, -1.0, 0.1, -0.1, 1e-3, -1e-3, 1e-6, -1e-6];
+
+/// Where the likelihood is not finite at the start, staggers the coefficients that do not vary.
+///
+/// Equal cut points leave a category no probability, and a scale of zero gives NaN.
+fn make_finite(model: Mixed, specs: &mut [ParameterSpec]) -> Result<()> {
+    let criterion = Criterion::new(&model, Draws::sobol(32), DEFAULT_SEED)?;
+    let value = |theta: &[f64]| criterion.value_and_gradient(theta).ok().map(|at| at.0);
+    let start: Vec<f64> = specs.iter().map(|spec| spec.start).collect();
+    if value(&start).is_some() {
+        return Ok(());
+    }
+    let (declared, coefficients) = (model.mixing.parameters(), &model.mixing.coefficients);
+    // A start that differs from the declared one is the user's.
+    let movable = (0..coefficients.len())
+        .filter(|&k| !coefficients[k].distribution.is_random() && start[k] == declared[k].start);
+    let staggered = |gap: f64| {
+        let mut theta = start.clone();
+        for (k, rank) in movable.clone().zip(1..) {
+            theta[k] = (start[k] + gap * f64::from(rank)).clamp(specs[k].lower, specs[k].upper);
+        }
+        Some((value(&theta)?, theta))
+    };
+    if let Some((_, theta)) = GAPS
+        .into_iter()
+        .filter_map(staggered)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+    {
+        for (spec, start) in specs.iter_mut().zip(theta) {
+            spec.start = start;
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn from_fixed_fit(model: Mixed, specs: &mut [ParameterSpec]) -> Result<()> {
+    let (coefficients, is_concave) = (&model.mixing.coefficients, model.kernel.is_concave());
+    if !is_concave {
+        make_finite(model, specs)?;
+    }
     if model.mixing.dimension() == 0 {
         return Ok(());
     }
-    let (coefficients, is_concave) = (&model.mixing.coefficients, model.kernel.is_concave());
     let mut estimator = Estimator::new();
     for (coefficient, spec) in coefficients.iter().zip(&*specs) {
         estimator = match coefficient.distribution {

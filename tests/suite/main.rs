@@ -6,6 +6,7 @@ mod support;
 mod adapted;
 mod bad_input;
 mod choices;
+mod closure_models;
 mod closures;
 mod data;
 mod default_fit;
