@@ -36,7 +36,7 @@ const SCALED_TAIL: [f64; 24] = [
 
 /// exp(x²/2) Φ(−x) for x ≥ 0, which falls only as 1/x.
 #[inline(always)]
-fn scaled_tail<S: Simd>(x: Vector<S>) -> Vector<S> {
+pub(super) fn scaled_tail<S: Simd>(x: Vector<S>) -> Vector<S> {
     let inverse = splat(x.simd, 1.0) / (x + 5.0);
     polynomial(inverse.mul_add(-10.0, 1.0), &SCALED_TAIL) * inverse
 }

@@ -13,6 +13,7 @@ mod polynomial;
 mod rows;
 #[cfg(test)]
 mod testing;
+mod truncated;
 
 pub(crate) use algebra::*;
 pub(crate) use cdf::{ln_normal_cdf, normal_cdf};
@@ -24,6 +25,7 @@ pub(crate) use normal::normal_quantile;
 pub(crate) use rows::Rows;
 #[cfg(test)]
 pub(crate) use testing::levels;
+pub(crate) use truncated::Truncated;
 
 /// Numbers in a vector.
 pub(crate) const LANES: usize = 8;
