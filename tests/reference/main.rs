@@ -9,6 +9,7 @@ mod references;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod boxes;
 mod closures;
 mod default_fit;
 mod errors;

@@ -17,6 +17,7 @@ mod expressions;
 mod logit_fits;
 mod mc;
 mod measurements;
+mod normal_box;
 mod plan;
 mod search_control;
 mod settings;
