@@ -4,7 +4,7 @@ use std::f64::consts::{LN_2, PI, SQRT_2, TAU};
 
 use simlik::Error;
 use simlik::mc::{Draws, NormalBox};
-use simlik::nalgebra::{DMatrix, dmatrix};
+use simlik::nalgebra::{DMatrix, DVector, dmatrix};
 
 const INF: f64 = f64::INFINITY;
 
@@ -85,9 +85,20 @@ fn half_correlated_orthants_have_one_chance_in_one_more_than_the_dimension() {
 
 #[test]
 fn nearly_singular_orthants_match_sheppards_formula() {
-    for rho in [-0.999_999_f64, -0.9, 0.9] {
+    for rho in [-0.999_999_f64, -0.9, 0.9, 0.9999, 0.999_999] {
         let exact = ((-rho).acos() / TAU).ln();
-        assert_log(&below(&equicorrelated(2, rho), 0.0), exact, 1e-9);
+        let orthant = below(&equicorrelated(2, rho), 0.0);
+        let misses = (1..=40).filter(|&seed| {
+            let log = orthant
+                .clone()
+                .seed(seed)
+                .probability()
+                .unwrap()
+                .log()
+                .unwrap();
+            (log.value() - exact).abs() > 4.0 * log.std_error() + 1e-9
+        });
+        assert!(misses.count() <= 2, "{rho}");
     }
 }
 
@@ -152,6 +163,37 @@ fn a_trivariate_orthant_has_the_gradient_of_its_arcsines() {
         let error = gradient.std_error.covariance[at];
         assert!((gradient.value.covariance[at] - slope).abs() < 4.0 * error && error < 1e-3);
     }
+}
+
+#[test]
+fn the_gradient_in_twenty_dimensions_has_honest_errors() {
+    // With every correlation ½, the coordinates are (Zᵢ + T)/√2: one integral over T.
+    let limits: Vec<_> = (0..20)
+        .map(|i| f64::from(i * 7 % 20) / 10.0 - 2.0)
+        .collect();
+    let (mut total, mut slopes) = (0.0, DMatrix::<f64>::zeros(20, 20));
+    for t in (-300..300).map(|step| f64::from(step) / 25.0) {
+        let z = DVector::from_fn(20, |i, _| SQRT_2 * limits[i] - t);
+        let cdf = z.map(|z| 0.5 * libm::erfc(-z / SQRT_2));
+        let hazards = z.zip_map(&cdf, |z, cdf| (-z * z / 2.0).exp() / PI.sqrt() / cdf);
+        let weight = (-t * t / 2.0).exp() * cdf.product();
+        // Limits on the diagonal, and by Plackett's identity covariances off it.
+        let mut terms = &hazards * hazards.transpose() / 2.0;
+        terms.set_diagonal(&hazards);
+        (total, slopes) = (total + weight, slopes + terms * weight);
+    }
+    let normal_box = NormalBox::new(&equicorrelated(20, 0.5), &[-INF; 20], &limits).unwrap();
+    let gradient = normal_box.gradient().unwrap();
+    let [values, errors] = [gradient.value, gradient.std_error].map(|mut one| {
+        one.covariance.set_diagonal(&one.upper);
+        one.covariance
+    });
+    let misses = (values - slopes / total).component_div(&errors);
+    let spread = misses.norm() / 20.0;
+    assert!(
+        (0.7..1.5).contains(&spread) && errors.max() < 0.02,
+        "{spread}"
+    );
 }
 
 #[test]

@@ -21,7 +21,8 @@ use crate::{Error, Result};
 const MAX_DIMENSION: usize = 2000;
 
 /// Tilted weights vary so little that small boxes seldom need more points than this in a set.
-const FIRST_COUNT: usize = 16;
+const FEWEST_AT_FIRST: f64 = 16.0;
+const MOST_AT_FIRST: f64 = 16_384.0;
 
 /// P(`lower` < X < `upper`) for a normal vector X of mean zero, however small.
 ///
@@ -68,12 +69,13 @@ impl NormalBox {
         if !is_exact {
             ghk.tilt = tilt::minimax(&ghk, &order.shifts);
         }
+        let first_count = first_count(&ghk);
         Ok(Self {
             dimension: lower.len(),
             ghk: Arc::new(ghk),
             order: Arc::new(order),
             is_exact,
-            integrator: Integrator::uniform(count.saturating_sub(1)).starting_at(FIRST_COUNT),
+            integrator: Integrator::uniform(count.saturating_sub(1)).starting_at(first_count),
             seed: DEFAULT_SEED,
         })
     }
@@ -125,6 +127,14 @@ impl NormalBox {
             self.ghk.run(points, logs, shifts);
         })
     }
+}
+
+/// A variable that the earlier ones nearly determine meets its limit in a layer about 1/|Lᵢ| thick.
+/// Sets that all missed the layer would agree, and claim no error.
+fn first_count(ghk: &Ghk) -> usize {
+    let squares = (0..ghk.sides.len()).map(|i| ghk.row(i).iter().map(|entry| entry * entry).sum());
+    let count = 2.0 * squares.fold(0.0, f64::max).sqrt();
+    (count.clamp(FEWEST_AT_FIRST, MOST_AT_FIRST) as usize).next_power_of_two()
 }
 
 fn check_limits(covariance: &DMatrix<f64>, lower: &[f64], upper: &[f64]) -> Result<()> {
