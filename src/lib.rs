@@ -22,6 +22,7 @@ mod manual {
         Fitting "../docs/fitting.md"
         Integrals "../docs/integrals.md"
         MixedLogit "../docs/mixed-logit.md"
+        NormalBoxes "../docs/normal-boxes.md"
         OwnModels "../docs/own-models.md"
     }
 }
