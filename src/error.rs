@@ -59,7 +59,7 @@ pub enum Error {
         estimate: Estimate,
         /// Why it is not to be relied on.
         doubt: Doubt,
-        /// How many points it rests on.
+        /// How many were made.
         evaluations: usize,
     },
     /// A fit ended short of its goal. [`Fit::stop`] says why.

@@ -111,18 +111,12 @@ impl Peer {
             Self::Xlogit => ("python/bin/python", "fit_xlogit.py"),
             Self::Mlogit => ("r/bin/Rscript", "fit_mlogit.R"),
         };
-        let output = Command::new(folder("SIMLIK_PEERS_DIR")?.join(program))
-            .arg(
-                Path::new(env!("CARGO_MANIFEST_DIR"))
-                    .join("benches/peers")
-                    .join(script),
-            )
-            .args([case.name, &draws.to_string()])
-            .output()?;
-        if !output.status.success() {
-            return Err(format!("{script}: {}", String::from_utf8_lossy(&output.stderr)).into());
-        }
-        let fit: PeerFit = serde_json::from_slice(&output.stdout)?;
+        let fit: PeerFit = serde_json::from_slice(&run_script(
+            program,
+            script,
+            &[case.name, &draws.to_string()],
+            &[],
+        )?)?;
         if !fit.converged {
             return Err(format!(
                 "{script} did not converge on {}, so its time means nothing",
@@ -132,4 +126,26 @@ impl Peer {
         }
         Ok(fit)
     }
+}
+
+/// What a script in this folder prints, when run by one of the installed peers' programs.
+pub fn run_script(
+    program: &str,
+    script: &str,
+    arguments: &[&str],
+    variables: &[(&str, &str)],
+) -> Result<Vec<u8>> {
+    let output = Command::new(folder("SIMLIK_PEERS_DIR")?.join(program))
+        .arg(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("benches/peers")
+                .join(script),
+        )
+        .args(arguments)
+        .envs(variables.iter().copied())
+        .output()?;
+    if !output.status.success() {
+        return Err(format!("{script}: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(output.stdout)
 }

@@ -1,8 +1,15 @@
-//! Times simlik beside xlogit and mlogit on public data; docs/speed.md says how to run it.
+//! Times simlik beside other packages; docs/speed.md says how to run it.
 //!
 //! Arguments choose sections by name. With none, all of them run.
 
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/support/boxes.rs"]
+mod boxes;
 mod cases;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/support/integrals.rs"]
+mod genz;
+mod integrals;
 mod own;
 #[path = "../simulated/mod.rs"]
 mod simulated;
@@ -25,6 +32,9 @@ fn main() -> Result<()> {
         ("closures", own::closures),
         ("report", own::report),
         ("sizes", own::sizes),
+        ("cost", integrals::cost),
+        ("genz", integrals::genz),
+        ("boxes", integrals::boxes),
     ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)
@@ -37,6 +47,13 @@ fn main() -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn on_threads(threads: usize, job: impl FnOnce() -> Result<f64> + Send) -> Result<f64> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()?
+        .install(job)
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -99,12 +116,7 @@ fn passes() -> Result<()> {
                 "gradient" => criterion.value_and_gradient(&theta).map(drop),
                 _ => criterion.evaluate(&theta).map(drop),
             };
-            let on = |threads| {
-                rayon::ThreadPoolBuilder::new()
-                    .num_threads(threads)
-                    .build()?
-                    .install(|| seconds(51, run))
-            };
+            let on = |threads| on_threads(threads, || seconds(51, run));
             let (one, two) = (on(1)?, on(2)?);
             let each = 1e9 * one / (case.choices.situations() * DRAWS) as f64;
             println!(

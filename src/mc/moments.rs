@@ -78,17 +78,11 @@ impl Moments {
         }
     }
 
-    /// The same count and mean, with a standard error of e^`log`.
-    pub(super) fn with_log_error(self, log: f64) -> Self {
-        let Some(error) = Self::of_log(log).filter(|error| error.mean > 0.0) else {
-            return self;
-        };
-        let exponent = self.exponent.max(error.exponent);
-        let squares = error.in_units(exponent).mean.powi(2) * pairs(self.count);
-        Self {
-            squares,
-            ..self.in_units(exponent)
-        }
+    /// The log of the mean's standard error.
+    pub(super) fn log_error(&self) -> f64 {
+        self.exponent
+            .max(-1e300)
+            .mul_add(LN_2, 0.5 * libm::log(self.squares / pairs(self.count)))
     }
 
     /// `count` values whose mean is moved by `shift` standard errors, and has `variance` times
@@ -246,6 +240,25 @@ impl JointMoments {
         Self {
             crosses: crosses.collect(),
             each,
+        }
+    }
+
+    /// Makes one mean's standard error at least e^`log`.
+    pub(super) fn raise_error(&mut self, output: usize, log: f64) {
+        let old = self.each[output];
+        let Some(error) = Moments::of_log(log).filter(|_| log > old.log_error()) else {
+            return;
+        };
+        let exponent = old.exponent.max(error.exponent);
+        let squares = error.in_units(exponent).mean.powi(2) * pairs(old.count);
+        self.each[output] = Moments {
+            squares,
+            ..old.in_units(exponent)
+        };
+        for ((i, j), cross) in below_diagonal(self.each.len()).zip(&mut self.crosses) {
+            if i == output || j == output {
+                *cross = times_power_of_two(*cross, old.exponent - exponent);
+            }
         }
     }
 

@@ -3,6 +3,10 @@
 //! The data are not distributed with the crate. Point `SIMLIK_REFERENCE_DIR` at the folder that
 //! holds `data/` and `references/`, and run `cargo test --test reference -- --ignored`.
 
+#[path = "../support/integrals.rs"]
+mod genz;
+#[path = "../support/boxes.rs"]
+mod reference_boxes;
 #[allow(dead_code, reason = "it mirrors the file")]
 #[path = "../support/references.rs"]
 mod references;
@@ -13,6 +17,7 @@ mod boxes;
 mod closures;
 mod default_fit;
 mod errors;
+mod integrals;
 mod invariance;
 mod logits;
 #[cfg(target_os = "linux")]

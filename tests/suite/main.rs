@@ -14,6 +14,7 @@ mod derivatives;
 mod endings;
 mod error_report;
 mod expressions;
+mod integrator;
 mod logit_fits;
 mod mc;
 mod measurements;

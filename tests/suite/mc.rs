@@ -232,18 +232,22 @@ fn a_value_that_is_not_finite_is_refused_with_its_point() {
 }
 
 #[test]
-fn an_integrand_that_never_varied_claims_no_precision() {
-    for (draws, base) in designs(4096)
-        .into_iter()
-        .flat_map(|draws| [(draws, 0.0), (draws, 0.1)])
-    {
-        let integrator = Integrator::uniform(1).draws(draws);
-        let estimate = integrator
-            .integrate(|x| base + f64::from(x[0] < 1e-12))
-            .unwrap();
-        assert_eq!(estimate.value(), base);
-        assert!(estimate.nothing_varied() && estimate.interval(0.95).is_err());
-        assert!(estimate.to_string().contains("error unknown"));
+fn an_integrand_that_never_varied_says_so() {
+    for draws in designs(4096) {
+        let with_base = |base: f64| {
+            Integrator::uniform(1)
+                .draws(draws)
+                .integrate(|x| base + f64::from(x[0] < 1e-12))
+        };
+        assert!(
+            with_base(0.0)
+                .unwrap_err()
+                .to_string()
+                .contains("zero at every point")
+        );
+        let estimate = with_base(0.1).unwrap();
+        assert_eq!(estimate.value(), 0.1);
+        assert!(estimate.nothing_varied() && estimate.to_string().contains("nothing varied"));
     }
 }
 

@@ -43,7 +43,7 @@ pub struct Implied {
     pub std_error: Option<f64>,
 }
 
-pub fn path(relative: &str) -> PathBuf {
+fn path(relative: &str) -> PathBuf {
     let folder = std::env::var_os("SIMLIK_REFERENCE_DIR")
         .expect("SIMLIK_REFERENCE_DIR must name the folder that holds data/ and references/");
     let path = PathBuf::from(folder).join(relative);

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::Integrator;
 use super::batch::{BLOCK, Batch, Integrand};
 use super::domain::Domain;
-use super::tails::Extremes;
+use super::tails::{DECISIVE, Extremes};
 use crate::mc::draws::Design;
 use crate::mc::moments::JointMoments;
 use crate::mc::{Draws, Estimate, Estimates, Proposal, Sampler};
@@ -24,6 +24,9 @@ const CHUNK: usize = 2048;
 
 /// With fewer coordinates than this in a round, waking other threads costs more than it saves.
 const PARALLEL_FROM: usize = 1 << 15;
+
+/// A second look costs at most this many times the draws that were asked for.
+const MOST_REPEATS: usize = 256;
 
 const DEFAULT_TOLERANCE: f64 = 1e-3;
 const MOST_IN_A_SET: usize = u32::MAX as usize;
@@ -120,7 +123,7 @@ impl Integrator {
         };
         let (mut tallies, mut done, mut evaluations) = (Vec::<Tally>::new(), 0, 0);
         loop {
-            let fresh = job.round(sets, done..count)?;
+            let fresh = job.round(0..sets, done..count)?;
             tallies = if done == 0 {
                 fresh
             } else {
@@ -131,7 +134,17 @@ impl Integrator {
                     .collect()
             };
             evaluations += sets * (count - done);
-            let (estimates, doubt) = self.judge(&tallies, sets * count, is_open_ended)?;
+            let (mut total, mut points) = (job.total(&tallies, sets * count), sets * count);
+            if !is_open_ended
+                && total
+                    .extremes
+                    .iter()
+                    .any(|extremes| extremes.are_too_heavy(points, points >= DECISIVE))
+            {
+                points = job.look_again(&mut total, sets, count)?;
+                evaluations = points;
+            }
+            let (estimates, doubt) = self.judge(total, points, is_open_ended)?;
             let Some((estimate, doubt)) = doubt else {
                 return Ok(estimates);
             };
@@ -189,32 +202,10 @@ impl Integrator {
     /// The estimates so far, and the first of them that is in doubt.
     fn judge(
         &self,
-        tallies: &[Tally],
+        Tally { moments, extremes }: Tally,
         points: usize,
         has_tolerance: bool,
     ) -> Result<(Estimates, Option<(Estimate, Doubt)>)> {
-        let replicate = |tally: &Tally| match tallies.len() {
-            1 => tally.clone(),
-            _ => Tally {
-                moments: tally.moments.averaged(),
-                extremes: tally.extremes.clone(),
-            },
-        };
-        let Tally {
-            mut moments,
-            extremes,
-        } = tallies[1..]
-            .iter()
-            .fold(replicate(&tallies[0]), |all, tally| {
-                all.merged(replicate(tally))
-            });
-        for (moments, extremes) in moments.each.iter_mut().zip(&extremes) {
-            // Sets can agree by chance, as on a step. Three points' worth may then be hidden.
-            if moments.squares == 0.0 {
-                *moments =
-                    moments.with_log_error(extremes.largest() + libm::log(3.0 / points as f64));
-            }
-        }
         let estimates = Estimates::new(moments)?;
         let relative = self
             .relative_tolerance
@@ -234,7 +225,7 @@ impl Integrator {
                         .is_some_and(|limit| estimate.std_error() <= limit);
                 let doubt = if estimate.is_all_zero() {
                     Doubt::AllZero
-                } else if extremes.are_too_heavy(points) {
+                } else if extremes.are_too_heavy(points, !has_tolerance || points >= DECISIVE) {
                     Doubt::HeavyTail
                 } else if has_tolerance && !is_precise {
                     Doubt::ToleranceMissed
@@ -248,8 +239,58 @@ impl Integrator {
 }
 
 impl Job<'_> {
+    /// The replicates together: whole sets, or the points of sets whose points are independent.
+    fn total(&self, tallies: &[Tally], points: usize) -> Tally {
+        let replicate = |tally: &Tally| match self.draws.replicate_size() {
+            Some(_) => tally.clone(),
+            None => Tally {
+                moments: tally.moments.averaged(),
+                extremes: tally.extremes.clone(),
+            },
+        };
+        let mut total = tallies[1..]
+            .iter()
+            .fold(replicate(&tallies[0]), |all, tally| {
+                all.merged(replicate(tally))
+            });
+        for (output, extremes) in total.extremes.iter().enumerate() {
+            // Sets can agree by chance, as on a step. Three points' worth may then be hidden.
+            if total.moments.each[output].squares == 0.0 {
+                total
+                    .moments
+                    .raise_error(output, extremes.largest() + libm::log(3.0 / points as f64));
+            }
+        }
+        total
+    }
+
+    /// Repeats a fixed design many times, to see its tail and its true spread. The means stay as
+    /// they are, since replacing those that met an outlier would bias them. Returns the points seen.
+    fn look_again(&self, total: &mut Tally, sets: usize, count: usize) -> Result<usize> {
+        let points = sets * count;
+        let repeats = DECISIVE
+            .div_ceil(points)
+            .min(MOST_REPEATS)
+            .min((self.integrator.max_evaluations / points).saturating_sub(1));
+        if repeats < 2 {
+            return Ok(points);
+        }
+        let more = self.total(
+            &self.round(sets..sets * (1 + repeats), 0..count)?,
+            points * repeats,
+        );
+        for (output, extremes) in more.extremes.into_iter().enumerate() {
+            total.moments.raise_error(
+                output,
+                more.moments.each[output].log_error() + 0.5 * libm::log(repeats as f64),
+            );
+            total.extremes[output] = extremes.merged(std::mem::take(&mut total.extremes[output]));
+        }
+        Ok(points * (1 + repeats))
+    }
+
     /// Each set's tally of these points.
-    fn round(&self, sets: usize, points: Range<usize>) -> Result<Vec<Tally>> {
+    fn round(&self, sets: Range<usize>, points: Range<usize>) -> Result<Vec<Tally>> {
         let sampler = Sampler::new(
             self.draws.with_count(points.end),
             self.integrator.seed,
@@ -257,7 +298,7 @@ impl Job<'_> {
         )?;
         let in_parallel = points
             .len()
-            .saturating_mul(sets * self.integrator.dimension)
+            .saturating_mul(sets.len() * self.integrator.dimension)
             >= PARALLEL_FROM;
         let whole_set = |set: usize| {
             let chunk = |chunk: usize| {
@@ -276,7 +317,7 @@ impl Job<'_> {
                 Tally::merged,
             )?])
         };
-        reduce(0..sets, in_parallel, &whole_set, |mut early, late| {
+        reduce(sets, in_parallel, &whole_set, |mut early, late| {
             early.extend(late);
             early
         })

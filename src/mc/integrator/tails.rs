@@ -3,14 +3,17 @@
 use crate::simd::{self, LANES, Simd, SimdBase, load, splat, vectors};
 
 /// The most extremes that the tail's index is estimated from, and the fewest.
-const MOST: usize = 100;
+const MOST: usize = 400;
 const FEWEST: usize = 12;
 
 /// Terms that compete for one place among the extremes; the largest few rarely meet.
 const GROUP: usize = 16;
 
 /// The variance is well estimated if it rests on at least this many terms.
-const WELL_SPREAD: f64 = 10.0;
+const WELL_SPREAD: f64 = 20.0;
+
+/// With this many terms the extremes tell a power law from a tail that is merely long.
+pub(super) const DECISIVE: usize = 1 << 20;
 
 /// The logs of the largest distances from the centre, in no order.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +40,7 @@ impl Extremes {
 
     pub fn merged(mut self, other: Self) -> Self {
         self.0.extend(other.0);
-        if self.0.len() > 8 * MOST {
+        if self.0.len() > 4 * MOST {
             self.0.select_nth_unstable_by(MOST, |a, b| b.total_cmp(a));
             self.0.truncate(MOST + 1);
         }
@@ -53,8 +56,11 @@ impl Extremes {
     ///
     /// Terms that exceed x with probability x^(−1/k) have no variance from k = ½ up. Hill's
     /// estimate of k is the mean log ratio of the extremes to the next term down.
-    pub fn are_too_heavy(&self, terms: usize) -> bool {
-        let count = (terms / 64).min(MOST).min(self.0.len().saturating_sub(1));
+    /// Unless the answer is to be final, it errs towards yes.
+    pub fn are_too_heavy(&self, terms: usize, is_final: bool) -> bool {
+        let count = (terms / 64)
+            .min((terms / 2048).clamp(MOST / 4, MOST))
+            .min(self.0.len().saturating_sub(1));
         let largest = self.largest();
         if count < FEWEST || largest == f64::NEG_INFINITY {
             return false;
@@ -72,6 +78,11 @@ impl Extremes {
                 .map(|log| libm::exp(power * (log - largest)))
                 .sum::<f64>()
         };
-        index > 0.5 + 0.5 / (count as f64).sqrt() && power(2.0).powi(2) < WELL_SPREAD * power(4.0)
+        let margin = if is_final {
+            2.5 / (count as f64).sqrt()
+        } else {
+            0.0
+        };
+        index > 0.5 + margin && power(2.0).powi(2) < WELL_SPREAD * power(4.0)
     }
 }
