@@ -4,7 +4,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use nalgebra::DMatrix;
 
-use crate::simd::LANES;
+use crate::simd::{LANES, vectorized};
 
 /// The count, mean and spread of some values, in units of a power of two near the largest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +27,11 @@ impl Moments {
 
     /// The moments of finite values.
     pub(super) fn of(values: &[f64]) -> Self {
+        vectorized!(_ => Self::of_inlined(values))
+    }
+
+    #[inline(always)]
+    fn of_inlined(values: &[f64]) -> Self {
         let count = values.len();
         let largest = fold(values, f64::abs, |a, b| if a < b { b } else { a });
         if largest == 0.0 {
@@ -279,11 +284,15 @@ fn times_power_of_two(value: f64, exponent: f64) -> f64 {
 }
 
 /// Combines the terms of `values` from zero, in independent lanes that the compiler can vectorise.
+#[inline(always)]
 fn fold(values: &[f64], term: impl Fn(f64) -> f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
-    let (vectors, rest) = values.as_chunks::<LANES>();
-    let lanes = vectors.iter().fold([0.0; LANES], |lanes, vector| {
-        std::array::from_fn(|lane| combine(lanes[lane], term(vector[lane])))
-    });
+    let (groups, rest) = values.as_chunks::<{ 2 * LANES }>();
+    let mut lanes = [0.0; 2 * LANES];
+    for group in groups {
+        for (lane, &value) in lanes.iter_mut().zip(group) {
+            *lane = combine(*lane, term(value));
+        }
+    }
     lanes
         .into_iter()
         .chain(rest.iter().map(|&x| term(x)))

@@ -87,15 +87,12 @@ pub(crate) fn transform_lower<S: Simd>(simd: S, rows: &mut Rows, mean: &[f64], f
 /// Lays out the columns of `rows` one after another.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(simd: S, rows: &Rows, columns: &mut [f64]) {
-    let (count, width) = (rows.count(), rows.width() / LANES);
-    let all = vectors(rows.all());
-    for (vector, columns) in columns.chunks_exact_mut(LANES * count).enumerate() {
-        // Two rows at a time halve the stores.
-        for row in (1..count).step_by(2) {
-            let (early, late) = simd.interleave_f64x8(
-                load(simd, &all[(row - 1) * width + vector]),
-                load(simd, &all[row * width + vector]),
-            );
+    let count = rows.count();
+    // Two rows at a time halve the stores.
+    for row in (1..count).step_by(2) {
+        let sources = vectors(&rows[row - 1]).iter().zip(vectors(&rows[row]));
+        for ((upper, lower), columns) in sources.zip(columns.chunks_exact_mut(LANES * count)) {
+            let (early, late) = simd.interleave_f64x8(load(simd, upper), load(simd, lower));
             for (lane, pair) in [*early, *late]
                 .as_flattened()
                 .as_chunks::<2>()
@@ -103,13 +100,13 @@ pub(crate) fn transpose<S: Simd>(simd: S, rows: &Rows, columns: &mut [f64]) {
                 .iter()
                 .enumerate()
             {
-                columns[lane * count + row - 1..][..2].copy_from_slice(pair);
+                columns[lane * count..][..count][row - 1..=row].copy_from_slice(pair);
             }
         }
-        if count % 2 == 1 {
-            for (lane, &value) in all[(count - 1) * width + vector].iter().enumerate() {
-                columns[lane * count + count - 1] = value;
-            }
+    }
+    if count % 2 == 1 {
+        for (column, &value) in columns.chunks_exact_mut(count).zip(&rows[count - 1]) {
+            column[count - 1] = value;
         }
     }
 }

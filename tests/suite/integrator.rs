@@ -131,7 +131,7 @@ fn a_log_integrand_gives_the_log_of_the_mean() {
 
 #[test]
 fn every_form_of_an_integrand_gives_one_answer() {
-    for dimension in [1, 4, 5] {
+    for dimension in [1, 5, 8, 19] {
         let integrator = Integrator::normal(dimension).draws(Draws::sobol(300));
         let f = |x: &[f64]| x.iter().fold(0.0, |total, x| 2.0 * total + x * x);
         let plain = integrator.integrate(f).unwrap();

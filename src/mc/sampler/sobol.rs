@@ -128,21 +128,30 @@ pub(super) fn fill<S: Simd>(simd: S, stream: &Stream, first: u64, out: &mut Rows
         let mut group = first as u32 >> GROUP_BITS;
         let mut points = u32x16::load_array_ref(simd, &coordinate.first_group)
             ^ xor_selected(&coordinate.steps, group ^ (group >> 1));
-        let mut skips_half = starts_mid_group;
-        let mut vectors = vectors_mut(&mut out[row]).iter_mut();
-        while vectors.len() > 0 {
-            let [early, late] = scramble(points, keys);
-            if !skips_half && let Some(lanes) = vectors.next() {
-                early.store_array(lanes);
-            }
-            if let Some(lanes) = vectors.next() {
-                late.store_array(lanes);
-            }
-            skips_half = false;
+        // A copy stays in registers across the stores.
+        let keys = *keys;
+        let mut next_step = || {
             // The bound makes the sequence start again after its last point.
-            points ^=
+            let step =
                 coordinate.steps[(group.trailing_ones() as usize).min(coordinate.steps.len() - 1)];
             group += 1;
+            step
+        };
+        let vectors = vectors_mut(&mut out[row]);
+        let (head, vectors) =
+            vectors.split_at_mut(usize::from(starts_mid_group).min(vectors.len()));
+        let (pairs, tail) = vectors.as_chunks_mut::<2>();
+        if let [lanes] = head {
+            *lanes = *scramble(points, &keys)[1];
+            points ^= next_step();
+        }
+        for pair in pairs {
+            let [early, late] = scramble(points, &keys);
+            points ^= next_step();
+            *pair = [*early, *late];
+        }
+        if let [lanes] = tail {
+            *lanes = *scramble(points, &keys)[0];
         }
     }
 }
