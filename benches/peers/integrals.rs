@@ -38,7 +38,7 @@ fn least(ratios: &[f64]) -> f64 {
 
 /// Nanoseconds for each evaluation or normal variable, with the integrand called point by point.
 pub fn cost() -> Result<()> {
-    const POINTS: usize = 1 << 14;
+    const POINTS: usize = 1 << 18;
     let (theirs, cases) = (peers(&["cost"])?, Integral::all());
     let fixed = |integrator: Integrator| integrator.draws(Draws::sobol(POINTS));
     println!(
@@ -60,8 +60,8 @@ pub fn cost() -> Result<()> {
                 _ => fixed(Integrator::normal(d)).integrate(|z| z[0]),
             };
             let (one, two) = (
-                on_threads(1, || seconds(31, run))?,
-                on_threads(2, || seconds(31, run))?,
+                on_threads(1, || seconds(11, run))?,
+                on_threads(2, || seconds(11, run))?,
             );
             let ours =
                 1e9 * one / (16 * POINTS * if job == "Sobol normals" { d } else { 1 }) as f64;

@@ -3,10 +3,11 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::exact::{Goal, scouting_draws};
-use super::observer::Observer;
-use super::search::Climber;
-use super::{Covariance, Criterion, Fit, Model, ParameterSpec, Progress, signs, spec};
+use super::search::climber::Climber;
+use super::search::exact::{Goal, scouting_draws};
+use super::search::observer::Observer;
+use super::search::signs;
+use super::{Covariance, Criterion, Fit, Model, ParameterSpec, Progress, spec};
 use crate::mc::{DEFAULT_SEED, Draws};
 use crate::{Error, Result};
 
@@ -101,7 +102,7 @@ impl Estimator {
     /// Shows progress on standard error, if that is a terminal, in place of any other observer.
     #[cfg(feature = "progress")]
     pub fn progress_bar(self) -> Self {
-        self.on_progress(super::observer::progress_bar())
+        self.on_progress(super::search::observer::progress_bar())
     }
 
     /// Seeds the draws. The default is [`DEFAULT_SEED`].

@@ -2,7 +2,8 @@
 
 use nalgebra::DMatrix;
 
-use super::{Block, ParameterSpec, differences};
+use super::pass::differences;
+use super::{Block, ParameterSpec};
 use crate::Result;
 use crate::data::Sample;
 

@@ -4,6 +4,7 @@ mod adapt;
 mod batch;
 mod domain;
 mod forms;
+mod job;
 mod run;
 mod tails;
 

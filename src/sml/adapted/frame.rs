@@ -29,6 +29,13 @@ pub(super) struct Motion<'a> {
     pub factor: &'a Factor,
 }
 
+impl Motion<'_> {
+    /// How far a parameter is from the anchor.
+    fn offset(&self, parameter: usize) -> f64 {
+        self.theta[parameter] - self.anchor[parameter]
+    }
+}
+
 /// One observation's proposal and λ, with the working rows of its latest block.
 #[derive(Debug, Default)]
 pub(in crate::sml) struct Frame {
@@ -58,7 +65,7 @@ impl Frame {
         } in motion.indices.terms()
         {
             self.shares[p] = 1.0 - self.resistances[row];
-            self.theta[p] -= self.resistances[row] * (motion.theta[p] - motion.anchor[p]);
+            self.theta[p] -= self.resistances[row] * motion.offset(p);
         }
     }
 
@@ -80,7 +87,7 @@ impl Frame {
                 column,
             } in &group.terms
             {
-                let change = self.resistances[row] * (motion.theta[p] - motion.anchor[p]);
+                let change = self.resistances[row] * motion.offset(p);
                 for &moved in group.rows.iter().filter(|&&moved| moved >= row) {
                     let shift = -motion.factor.inverse[(moved, row)] * change;
                     mean[moved] += shift * column.map_or(1.0, |column| old_mean[column]);
@@ -126,7 +133,7 @@ impl Frame {
             column,
         } in &group.terms
         {
-            let change = self.resistances[row] * (motion.theta[p] - motion.anchor[p]);
+            let change = self.resistances[row] * motion.offset(p);
             match column {
                 None => simd::set_affine(simd, &mut self.changes[row], 1.0, change),
                 Some(column) => {

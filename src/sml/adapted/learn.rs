@@ -6,9 +6,10 @@ use super::{Adaptation, Adapter};
 use crate::Result;
 use crate::mc::{Proposal, WeightedPoints};
 use crate::simd::{self, Rows, Simd, vectorized};
-use crate::sml::average::{Fault, largest};
-use crate::sml::criterion::Worker;
-use crate::sml::{Criterion, block, clear_weightless};
+use crate::sml::pass::average::{Fault, largest};
+use crate::sml::pass::block;
+use crate::sml::pass::criterion::Worker;
+use crate::sml::{Criterion, clear_weightless};
 
 /// The most samples that one observation learns from at one θ. Each narrows the proposal by about
 /// half, and the usual number is one.

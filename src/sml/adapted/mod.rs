@@ -10,13 +10,13 @@ pub(super) use self::frame::Frame;
 use self::frame::Motion;
 pub(super) use self::indices::Factor;
 use self::indices::Indices;
-use super::{Block, ParameterSpec};
 use crate::mc::{Draws, MAX_ADAPTED_DIMENSION, Proposal, Sampler};
+use crate::sml::{Block, ParameterSpec};
 use crate::{Error, Result};
 
 /// Every observation's proposal, λ and number of draws, frozen at an anchor θ.
 #[derive(Debug)]
-pub(super) struct Adaptation {
+pub(crate) struct Adaptation {
     indices: Indices,
     anchor: Vec<f64>,
     /// For each observation, its λ and then its packed proposal.
@@ -31,7 +31,7 @@ impl Adaptation {
     /// Every proposal starts as the prior.
     pub fn new(
         specs: &[ParameterSpec],
-        latent: super::Latent,
+        latent: crate::sml::Latent,
         counts: Vec<usize>,
         seed: u64,
     ) -> Result<Self> {

@@ -6,7 +6,7 @@ use super::average::Average;
 
 /// The noise of one copy's log likelihood (row 0) and score (the other rows).
 #[derive(Debug)]
-pub(super) struct Noise {
+pub(crate) struct Noise {
     /// One column per copy, scaled so that their outer products add up to the covariance.
     pub deviations: DMatrix<f64>,
     pub bias: DVector<f64>,

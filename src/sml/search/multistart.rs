@@ -4,8 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::{Criterion, Estimator, Fit, Model};
 use crate::mc::Draws;
+use crate::sml::{Criterion, Estimator, Fit, Model};
 use crate::{Error, Result};
 
 /// The distinct maxima that [`Estimator::multistart`] found.

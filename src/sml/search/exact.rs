@@ -3,10 +3,11 @@
 use nalgebra::DVector;
 
 use super::accuracy::Accuracy;
-use super::search::Climber;
-use super::{Criterion, Fit, Stage, Stop, signs};
+use super::climber::Climber;
+use super::signs;
 use crate::Result;
 use crate::mc::{Draws, Proposal};
+use crate::sml::{Criterion, Fit, Stage, Stop};
 
 /// Newton steps between adaptations while the maximum is far: proposals soon go stale.
 const STEPS_PER_LESSON: usize = 2;
@@ -20,13 +21,13 @@ const MOST_FOR_DISTANCE: usize = 8192;
 
 /// What the default fit must reach, and what it may spend.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Goal {
+pub(crate) struct Goal {
     pub target: f64,
     pub max_draws: usize,
 }
 
 /// The draws that suffice to find the maximum's neighbourhood.
-pub(super) fn scouting_draws(dimension: usize) -> usize {
+pub(crate) fn scouting_draws(dimension: usize) -> usize {
     (Proposal::points_to_learn(dimension) / 2).clamp(32, 512)
 }
 

@@ -49,11 +49,11 @@ pub enum Stop {
 
 impl Stop {
     /// Whether there is no single maximum to find.
-    pub(super) fn is_hopeless(&self) -> bool {
+    pub(crate) fn is_hopeless(&self) -> bool {
         matches!(self, Self::NotIdentified { .. } | Self::Separation { .. })
     }
 
-    pub(super) fn is_converged(&self) -> bool {
+    pub(crate) fn is_converged(&self) -> bool {
         matches!(self, Self::Converged { .. })
     }
 }
@@ -107,7 +107,7 @@ impl fmt::Display for Stop {
     }
 }
 
-pub(super) fn quoted(names: &[String]) -> String {
+pub(crate) fn quoted(names: &[String]) -> String {
     names
         .iter()
         .map(|name| format!("`{name}`"))

@@ -2,9 +2,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::plan::{FirstOrder, draw_factor};
-use super::{Fit, Parameter, Status};
 use crate::Result;
+use crate::sml::plan::{FirstOrder, draw_factor};
+use crate::sml::{Fit, Parameter, Status};
 
 /// Draws are enough when no estimate's simulation error and bias together exceed this many
 /// standard errors.

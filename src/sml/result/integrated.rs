@@ -2,9 +2,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::quadratic::eigen;
-use super::{Covariance, Criterion, Fit, Model};
 use crate::mc::Draws;
+use crate::sml::search::quadratic::eigen;
+use crate::sml::{Covariance, Criterion, Fit, Model};
 use crate::{Error, Result};
 
 const NODES: usize = 6;

@@ -2,8 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::survey::Scatter;
-use super::{Covariance, Criterion, Fit, Status};
+use crate::sml::pass::survey::Scatter;
+use crate::sml::{Covariance, Criterion, Fit, Status};
 
 /// Draws are raised to reach this share of the target, so that a fresh scramble confirms it.
 const AIM: f64 = 0.8;
@@ -18,7 +18,7 @@ const LOG_LIKELIHOOD_BUDGET: f64 = 1e6;
 
 /// A fit's simulation errors, each on the scale of the target.
 #[derive(Debug)]
-pub(super) struct Accuracy {
+pub(crate) struct Accuracy {
     /// The largest: of an estimate's error plus bias in standard errors, twice a standard error's
     /// relative error, or the log likelihood's error over its room.
     pub worst: f64,

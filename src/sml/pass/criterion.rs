@@ -4,14 +4,15 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 use rayon::prelude::*;
 
-use super::adapted::{Adaptation, Factor, Frame};
 use super::average::{Average, Fault, Sums};
-use super::{Block, Latent, Model, ParameterSpec, block, spec};
+use super::block;
 use crate::data::{Sample, Weighting};
 use crate::mc::{self, Draws, Sampler, Stream};
+use crate::sml::adapted::{Adaptation, Factor, Frame};
+use crate::sml::{Block, Evaluation, Latent, Model, ParameterSpec, spec};
 use crate::{Error, Result};
 
 /// The criterion Q(θ) = (1/n) Σ ln p̂ᵢ(θ) of a model under fixed draws.
@@ -19,39 +20,25 @@ use crate::{Error, Result};
 /// With weights it is their weighted mean. The draws are the same at every θ, so Q is smooth,
 /// and its derivatives are exact.
 pub struct Criterion<'a> {
-    pub(super) model: &'a dyn Model,
-    pub(super) parameters: Vec<ParameterSpec>,
-    pub(super) latent: Latent,
-    pub(super) sample: Sample,
-    pub(super) total_weight: f64,
+    pub(crate) model: &'a dyn Model,
+    pub(crate) parameters: Vec<ParameterSpec>,
+    pub(crate) latent: Latent,
+    pub(crate) sample: Sample,
+    pub(crate) total_weight: f64,
     /// How many observations the data stand for: frequencies count, sampling weights do not.
-    pub(super) size: f64,
-    pub(super) draws: Draws,
-    pub(super) seed: u64,
-    pub(super) adaptation: Option<Adaptation>,
+    pub(crate) size: f64,
+    pub(crate) draws: Draws,
+    pub(crate) seed: u64,
+    pub(crate) adaptation: Option<Adaptation>,
     /// Raising this gives the criterion fresh draws.
-    pub(super) first_copy: u64,
+    pub(crate) first_copy: u64,
     sampler: Sampler,
     idle_workers: Mutex<Vec<Worker>>,
 }
 
-/// The criterion and its derivatives at one θ.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Evaluation {
-    /// Q.
-    pub value: f64,
-    /// ∇Q.
-    pub gradient: DVector<f64>,
-    /// ∇²Q.
-    pub hessian: DMatrix<f64>,
-    /// The mean square of each parameter's score.
-    pub(super) score_squares: DVector<f64>,
-}
-
 /// The memory that one thread needs to average observations.
 #[derive(Debug, Default)]
-pub(super) struct Worker {
+pub(crate) struct Worker {
     pub block: Block,
     pub stream: Stream,
     frame: Frame,
@@ -60,11 +47,11 @@ pub(super) struct Worker {
 }
 
 /// The criterion's own draws are copy 0 of many independent ones.
-pub(super) const OWN_DRAWS: Range<u64> = 0..1;
+pub(crate) const OWN_DRAWS: Range<u64> = 0..1;
 
 /// What to compute for an observation.
 #[derive(Clone, Debug)]
-pub(super) struct Request<'a> {
+pub(crate) struct Request<'a> {
     pub theta: &'a [f64],
     pub with_hessian: bool,
     /// The copies of the draws to pool.
@@ -74,7 +61,7 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Criterion<'a> {
-    /// The criterion that an [`Estimator`](super::Estimator) with these draws and seed maximises.
+    /// The criterion that an [`Estimator`](crate::sml::Estimator) with these draws and seed maximises.
     ///
     /// # Errors
     ///
@@ -160,11 +147,11 @@ impl<'a> Criterion<'a> {
         self.total_weight
     }
 
-    pub(super) fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.latent.dimension() == 0
     }
 
-    pub(super) fn draws_of(&self, observation: usize) -> usize {
+    pub(crate) fn draws_of(&self, observation: usize) -> usize {
         match &self.adaptation {
             Some(adaptation) => adaptation.counts[observation],
             None if self.is_exact() => 1,
@@ -172,7 +159,7 @@ impl<'a> Criterion<'a> {
         }
     }
 
-    pub(super) fn mean_draws(&self) -> f64 {
+    pub(crate) fn mean_draws(&self) -> f64 {
         let observations = self.model.observations();
         (0..observations)
             .map(|observation| self.draws_of(observation) as f64)
@@ -181,13 +168,13 @@ impl<'a> Criterion<'a> {
     }
 
     /// Each observation's number of adapted draws.
-    pub(super) fn counts_mut(&mut self) -> &mut [usize] {
+    pub(crate) fn counts_mut(&mut self) -> &mut [usize] {
         self.adaptation
             .as_mut()
             .map_or(&mut [], |adaptation| &mut adaptation.counts)
     }
 
-    pub(super) fn request<'t>(
+    pub(crate) fn request<'t>(
         &self,
         theta: &'t [f64],
         with_hessian: bool,
@@ -205,7 +192,7 @@ impl<'a> Criterion<'a> {
         }
     }
 
-    pub(super) fn check_point(&self, theta: &[f64]) -> Result<()> {
+    pub(crate) fn check_point(&self, theta: &[f64]) -> Result<()> {
         if theta.len() != self.parameters.len() {
             let cause = format!(
                 "it has {} values for {} parameters",
@@ -227,7 +214,7 @@ impl<'a> Criterion<'a> {
         }
     }
 
-    pub(super) fn pass(
+    pub(crate) fn pass(
         &self,
         theta: &[f64],
         with_hessian: bool,
@@ -247,14 +234,14 @@ impl<'a> Criterion<'a> {
     }
 
     /// The observations of a chunk that have weight, with their weights.
-    pub(super) fn weighted(&self, chunk: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+    pub(crate) fn weighted(&self, chunk: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
         let weighted = chunk.map(|observation| (observation, self.sample.weight(observation)));
         weighted.filter(|&(_, weight)| weight > 0.0)
     }
 
     /// Runs `job` on consecutive chunks of observations in parallel, and returns their results in
     /// order. The chunks depend on the data alone, so sums do not depend on the threads.
-    pub(super) fn map_chunks<T: Send>(
+    pub(crate) fn map_chunks<T: Send>(
         &self,
         job: impl Fn(&mut Worker, Range<usize>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
@@ -288,7 +275,7 @@ impl<'a> Criterion<'a> {
     }
 
     /// Leaves the observation's average in `worker.average`.
-    pub(super) fn average(
+    pub(crate) fn average(
         &self,
         worker: &mut Worker,
         observation: usize,
@@ -365,7 +352,7 @@ impl<'a> Criterion<'a> {
         sums.finish(average)
     }
 
-    pub(super) fn explain(&self, observation: usize, fault: Fault) -> Error {
+    pub(crate) fn explain(&self, observation: usize, fault: Fault) -> Error {
         let name = |parameter: usize| &self.parameters[parameter].name;
         let cause = match fault {
             Fault::LogValue(value) => format!("its log likelihood is {value}"),
@@ -384,55 +371,5 @@ impl fmt::Debug for Criterion<'_> {
             .field("draws", &self.draws)
             .field("seed", &self.seed)
             .finish_non_exhaustive()
-    }
-}
-
-impl Evaluation {
-    pub(super) fn zero(parameters: usize, with_hessian: bool) -> Self {
-        let side = if with_hessian { parameters } else { 0 };
-        Self {
-            value: 0.0,
-            gradient: DVector::zeros(parameters),
-            hessian: DMatrix::zeros(side, side),
-            score_squares: DVector::zeros(parameters),
-        }
-    }
-
-    pub(super) fn add_observation(&mut self, weight: f64, average: &Average) {
-        self.value += weight * average.log_likelihood;
-        let totals = self.gradient.iter_mut().zip(&mut self.score_squares);
-        for ((gradient, squares), score) in totals.zip(average.score.as_slice()) {
-            *gradient += weight * score;
-            *squares += weight * score * score;
-        }
-        for (total, term) in self
-            .hessian
-            .as_mut_slice()
-            .iter_mut()
-            .zip(average.hessian.as_slice())
-        {
-            *total += weight * term;
-        }
-    }
-
-    /// Turns at least one chunk's weighted sums into the mean over all of them.
-    pub(super) fn mean_of<'a>(
-        parts: impl IntoIterator<Item = &'a Self>,
-        total_weight: f64,
-    ) -> Self {
-        let mut parts = parts.into_iter();
-        let mut mean = parts.next().expect("a criterion has observations").clone();
-        for part in parts {
-            mean.value += part.value;
-            mean.gradient += &part.gradient;
-            mean.hessian += &part.hessian;
-            mean.score_squares += &part.score_squares;
-        }
-        mean.value /= total_weight;
-        mean.gradient /= total_weight;
-        mean.hessian /= total_weight;
-        mean.score_squares /= total_weight;
-        mean.hessian.fill_upper_triangle_with_lower_triangle();
-        mean
     }
 }

@@ -5,7 +5,7 @@ use std::any::Any;
 use crate::simd::{LANES, Rows};
 
 /// The most draws in a block: enough to hide loop overhead, few enough to stay in the cache.
-pub(super) const CAPACITY: usize = 128;
+pub(crate) const CAPACITY: usize = 128;
 
 /// Blocks of more than one vector are padded to a multiple of this many draws.
 pub(crate) const TILE: usize = 4 * LANES;
@@ -79,7 +79,7 @@ impl Block {
         self.gradients.reshape(parameters, width);
     }
 
-    pub(super) fn width_for(draws: usize) -> usize {
+    pub(crate) fn width_for(draws: usize) -> usize {
         if draws <= LANES {
             LANES
         } else {

@@ -6,7 +6,7 @@ use argmin::core::{
 use nalgebra::DVector;
 
 use super::quadratic::{Quadratic, points_outside};
-use super::{Evaluation, ParameterSpec, Stop};
+use crate::sml::{Evaluation, ParameterSpec, Stop};
 use crate::{Error, Result};
 
 /// The trust radius at the start, and the one at which the search has stalled, in scaled units.
@@ -14,16 +14,16 @@ const INITIAL_RADIUS: f64 = 10.0;
 const LEAST_RADIUS: f64 = 1e-12;
 
 /// The function to maximise. [`Error::NotFinite`] marks a point outside its domain.
-pub(super) type Objective<'a> = &'a dyn Fn(&[f64]) -> Result<Evaluation>;
+pub(crate) type Objective<'a> = &'a dyn Fn(&[f64]) -> Result<Evaluation>;
 
 /// Hears of each point reached: the steps taken to it, θ, and the value there.
-pub(super) type Listener<'a> = &'a dyn Fn(usize, &[f64], f64) -> Result<()>;
+pub(crate) type Listener<'a> = &'a dyn Fn(usize, &[f64], f64) -> Result<()>;
 
 type NewtonState = IterState<DVector<f64>, (), (), (), (), f64>;
 
 /// The settings of one search.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Search<'a> {
+pub(crate) struct Search<'a> {
     pub specs: &'a [ParameterSpec],
     /// The number of observations behind the objective, which is their mean.
     pub size: f64,
@@ -34,7 +34,7 @@ pub(super) struct Search<'a> {
 
 /// Where a search ended.
 #[derive(Clone, Debug)]
-pub(super) struct Outcome {
+pub(crate) struct Outcome {
     /// After convergence this is one Newton step past the last evaluation, which is free.
     pub theta: DVector<f64>,
     /// The objective there, as the quadratic model predicts it.

@@ -5,14 +5,14 @@
 
 use nalgebra::DVector;
 
-use super::covariance::Moments;
-use super::{ParameterSpec, Status};
+use crate::sml::result::covariance::Moments;
+use crate::sml::{ParameterSpec, Status};
 
 /// In standard errors. Moving this far costs a hundredth of a unit of log likelihood at most.
 const NEGLIGIBLE: f64 = 0.14;
 
 /// Bounds at zero the diagonal of each column whose own bounds forbid negating it.
-pub(super) fn bound_asymmetric(specs: &mut [ParameterSpec]) {
+pub(crate) fn bound_asymmetric(specs: &mut [ParameterSpec]) {
     let asymmetric: Vec<_> = specs
         .iter()
         .filter(|spec| spec.lower != -spec.upper)
@@ -23,7 +23,7 @@ pub(super) fn bound_asymmetric(specs: &mut [ParameterSpec]) {
         .for_each(|column| bound_diagonal(specs, column));
 }
 
-pub(super) fn bound_diagonal(specs: &mut [ParameterSpec], column: usize) {
+pub(crate) fn bound_diagonal(specs: &mut [ParameterSpec], column: usize) {
     for spec in specs
         .iter_mut()
         .filter(|spec| spec.is_spread() && spec.column() == Some(column))
@@ -33,7 +33,7 @@ pub(super) fn bound_diagonal(specs: &mut [ParameterSpec], column: usize) {
 }
 
 /// Negates the columns whose diagonal is negative, and returns them.
-pub(super) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -> Vec<usize> {
+pub(crate) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -> Vec<usize> {
     let negative = specs
         .iter()
         .zip(&*theta)
@@ -54,7 +54,7 @@ pub(super) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -
 ///
 /// Next to a singular covariance the likelihood is almost flat in L, so that no number of draws
 /// settles the column or its standard errors; yet zero is as good a maximum as any near it.
-pub(super) fn pin_empty_columns(
+pub(crate) fn pin_empty_columns(
     specs: &mut [ParameterSpec],
     theta: &mut DVector<f64>,
     variances: &DVector<f64>,
@@ -76,7 +76,7 @@ pub(super) fn pin_empty_columns(
     !pinned.is_empty()
 }
 
-pub(super) fn statuses(
+pub(crate) fn statuses(
     specs: &[ParameterSpec],
     theta: &DVector<f64>,
     moments: &Moments,

@@ -5,8 +5,10 @@ use nalgebra::DVector;
 use super::newton::Search;
 use super::observer::Observer;
 use super::quadratic::Quadratic;
-use super::survey::Survey;
-use super::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop, shared, signs};
+use super::shared;
+use super::signs;
+use crate::sml::pass::survey::Survey;
+use crate::sml::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop};
 use crate::{Error, Result};
 
 /// The scaled gradient below which a fit under fixed draws has converged.
@@ -18,7 +20,7 @@ const FRESH_STEPS: usize = 3;
 
 /// The state that a fit's successive searches share.
 #[derive(Clone, Debug)]
-pub(super) struct Climber<'a> {
+pub(crate) struct Climber<'a> {
     pub specs: Vec<ParameterSpec>,
     pub theta: DVector<f64>,
     pub iterations: usize,

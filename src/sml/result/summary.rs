@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Formatter};
 
-use super::stop::quoted;
-use super::{Covariance, Fit, Parameter, Status, Stop, Verdict};
 use crate::data::Weighting;
+use crate::sml::search::stop::quoted;
+use crate::sml::{Covariance, Fit, Parameter, Status, Stop, Verdict};
 
 impl fmt::Display for Fit {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -240,7 +240,7 @@ fn cells(parameter: &Parameter) -> Vec<String> {
 }
 
 /// A number to at least this many significant digits, or a dash for one that is not known.
-pub(super) fn number(value: f64, digits: usize) -> String {
+pub(crate) fn number(value: f64, digits: usize) -> String {
     if !value.is_finite() {
         return "-".into();
     }

@@ -4,10 +4,10 @@ use std::fmt;
 
 use nalgebra::{Cholesky, DMatrix, DVector};
 
-use super::quadratic::eigen;
-use super::survey::Survey;
-use super::{Criterion, Status};
 use crate::data::{Sample, Weighting};
+use crate::sml::pass::survey::Survey;
+use crate::sml::search::quadratic::eigen;
+use crate::sml::{Criterion, Status};
 
 /// With fewer independent units than this, the sandwich's intervals are too short.
 const FEW_UNITS: f64 = 100.0;
@@ -25,7 +25,7 @@ pub enum Covariance {
     /// of observations or clusters, or Kish's effective number where their weights differ.
     SmallSample,
     /// The sandwich with the integrated Hessian H̄ in place of H. Until
-    /// [`with_integrated_sandwich`](super::Fit::with_integrated_sandwich) gives a reference point,
+    /// [`with_integrated_sandwich`](crate::sml::Fit::with_integrated_sandwich) gives a reference point,
     /// the two are the same.
     IntegratedSandwich,
     /// (−H)⁻¹, which takes the model to be right, and weights to be frequencies.
@@ -36,7 +36,7 @@ pub enum Covariance {
 
 /// The sums over the sample from which every covariance is made.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Moments {
+pub(crate) struct Moments {
     /// The gradient of the log likelihood.
     pub score: DVector<f64>,
     /// −H of the log likelihood.
@@ -60,7 +60,7 @@ pub(super) struct Moments {
 
 /// The estimate's errors under one kind of covariance.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Errors {
+pub(crate) struct Errors {
     /// What turns a change in the total score into one in the estimate.
     pub bread: DMatrix<f64>,
     /// Data and simulation together.

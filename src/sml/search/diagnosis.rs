@@ -2,11 +2,11 @@
 
 use nalgebra::{Cholesky, DVector};
 
+use super::climber::Climber;
 use super::newton::{Objective, Search};
 use super::quadratic::{Quadratic, eigen};
-use super::search::Climber;
-use super::{Criterion, Fit, Status, Stop};
 use crate::mc::Draws;
+use crate::sml::{Criterion, Fit, Status, Stop};
 
 /// At a true maximum the scores vary about as much as the curvature says. Along a runaway they
 /// vanish twice as fast, so a ratio below this is worth a look.

@@ -2,14 +2,14 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{Evaluation, ParameterSpec};
+use crate::sml::{Evaluation, ParameterSpec};
 
 /// A scaled curvature below this cannot be told from rounding error.
 const FLAT: f64 = 1e-9;
 
 /// The gradient and the negated Hessian in the free parameters, scaled and diagonalised.
 #[derive(Debug)]
-pub(super) struct Quadratic {
+pub(crate) struct Quadratic {
     free: Vec<usize>,
     /// One over each parameter's natural unit.
     pub scales: DVector<f64>,
@@ -125,12 +125,12 @@ impl Quadratic {
 }
 
 /// Whether moving this way from `value` leaves the bounds at once.
-pub(super) fn points_outside(spec: &ParameterSpec, value: f64, direction: f64) -> bool {
+pub(crate) fn points_outside(spec: &ParameterSpec, value: f64, direction: f64) -> bool {
     (value <= spec.lower && direction < 0.0) || (value >= spec.upper && direction > 0.0)
 }
 
 /// A symmetric matrix's eigenvalues and eigenvectors; all values are zero if it has none.
-pub(super) fn eigen(matrix: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
+pub(crate) fn eigen(matrix: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
     let size = matrix.nrows();
     let is_usable = size > 0 && matrix.iter().all(|entry| entry.is_finite());
     match is_usable

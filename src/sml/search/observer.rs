@@ -4,10 +4,10 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::ParameterSpec;
+use crate::sml::ParameterSpec;
 use crate::{Error, Result};
 
-/// Where a fit has got to; see [`Estimator::on_progress`](super::Estimator::on_progress).
+/// Where a fit has got to; see [`Estimator::on_progress`](crate::sml::Estimator::on_progress).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress<'a> {
@@ -38,7 +38,7 @@ pub enum Stage {
 type Callback = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 
 #[derive(Clone)]
-pub(super) struct Observer(pub Arc<Callback>);
+pub(crate) struct Observer(pub Arc<Callback>);
 
 impl Observer {
     pub fn tell(&self, progress: &Progress, specs: &[ParameterSpec]) -> Result<()> {
@@ -79,7 +79,7 @@ impl fmt::Display for Progress<'_> {
 
 /// A spinner on standard error, which goes away with the last copy of its estimator.
 #[cfg(feature = "progress")]
-pub(super) fn progress_bar() -> impl Fn(&Progress) -> ControlFlow<()> + Send + Sync {
+pub(crate) fn progress_bar() -> impl Fn(&Progress) -> ControlFlow<()> + Send + Sync {
     let bar =
         indicatif::ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
     move |progress| {

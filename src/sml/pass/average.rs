@@ -2,14 +2,14 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::Block;
 use crate::simd::{
     self, Rows, Select, Simd, SimdBase, load, splat, vectorized, vectors, vectors_mut,
 };
+use crate::sml::Block;
 
 /// Why an observation has no finite average.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     LogValue(f64),
     AlwaysZero,
     Score(usize),
@@ -18,7 +18,7 @@ pub(super) enum Fault {
 
 /// Running sums over an observation's draws, each weighted by m relative to the largest m so far.
 #[derive(Debug, Default)]
-pub(super) struct Sums {
+pub(crate) struct Sums {
     /// The largest ln m so far.
     shift: f64,
     /// The weights of the latest block.
@@ -37,7 +37,7 @@ pub(super) struct Sums {
 
 /// An observation's simulated log likelihood and its derivatives.
 #[derive(Debug, Default)]
-pub(super) struct Average {
+pub(crate) struct Average {
     pub log_likelihood: f64,
     pub score: DVector<f64>,
     /// Lower triangle; valid when it was asked for.
@@ -175,7 +175,7 @@ fn make_square(matrix: &mut DMatrix<f64>, size: usize) {
 }
 
 #[inline(always)]
-pub(super) fn largest<S: Simd>(simd: S, log_values: &[f64]) -> Result<f64, Fault> {
+pub(crate) fn largest<S: Simd>(simd: S, log_values: &[f64]) -> Result<f64, Fault> {
     let mut largest = splat(simd, f64::NEG_INFINITY);
     for lanes in vectors(log_values) {
         // NaN counts as +∞ here, since CPUs disagree on the maximum of a NaN.

@@ -48,7 +48,7 @@ pub enum Status {
 }
 
 impl Parameter {
-    pub(super) fn new(name: String, estimate: f64, status: Status, note: Option<String>) -> Self {
+    pub(crate) fn new(name: String, estimate: f64, status: Status, note: Option<String>) -> Self {
         let std_error = if status == Status::Held {
             0.0
         } else {
@@ -67,7 +67,7 @@ impl Parameter {
     }
 
     /// Sets the errors of a function of θ with this gradient.
-    pub(super) fn set_errors(&mut self, gradient: &DVector<f64>, errors: &Errors) {
+    pub(crate) fn set_errors(&mut self, gradient: &DVector<f64>, errors: &Errors) {
         let terms: Vec<_> = gradient
             .iter()
             .copied()

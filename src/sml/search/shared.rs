@@ -8,10 +8,11 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::search::Climber;
-use super::survey::Survey;
-use super::{Criterion, signs};
+use super::climber::Climber;
+use super::signs;
 use crate::Result;
+use crate::sml::Criterion;
+use crate::sml::pass::survey::Survey;
 
 /// With fewer, the error's own error would shorten intervals by more than a point of coverage.
 const COPIES: u64 = 32;
@@ -21,7 +22,7 @@ const TOLERANCE: f64 = 1.0;
 const MOST_ITERATIONS: usize = 30;
 
 /// Replaces the survey's noise with that which the refits show.
-pub(super) fn measure(criterion: &Criterion, climber: &Climber, survey: &mut Survey) -> Result<()> {
+pub(crate) fn measure(criterion: &Criterion, climber: &Climber, survey: &mut Survey) -> Result<()> {
     let count = climber.theta.len();
     let search = climber.search(criterion, TOLERANCE, MOST_ITERATIONS);
     // Each result has the log likelihood in row 0, then θ̂.

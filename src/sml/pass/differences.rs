@@ -2,14 +2,14 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::Block;
+use crate::sml::Block;
 
 /// The step, in the parameter's own scale, that balances rounding against truncation.
 const STEP: f64 = 1e-5;
 
 type Evaluate<'a> = &'a dyn Fn(&[f64], &mut Block);
 
-pub(super) fn add_hessian(
+pub(crate) fn add_hessian(
     evaluate: Evaluate,
     theta: &[f64],
     block: &mut Block,

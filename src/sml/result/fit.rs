@@ -5,12 +5,13 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DVector};
 
 use super::covariance::{Errors, Moments};
-use super::search::Climber;
-use super::survey::{Contributions, Survey};
-use super::{
-    Covariance, Criterion, Description, Parameter, ParameterSpec, Status, Stop, signs, spec,
-};
 use crate::mc::Draws;
+use crate::sml::pass::survey::{Contributions, Survey};
+use crate::sml::search::climber::Climber;
+use crate::sml::search::signs;
+use crate::sml::{
+    Covariance, Criterion, Description, Parameter, ParameterSpec, Status, Stop, spec,
+};
 use crate::{Error, Result};
 
 /// Estimates with their errors. Printing it gives the table.
@@ -18,34 +19,34 @@ use crate::{Error, Result};
 /// It is plain data, and borrows nothing from the model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
-    pub(super) description: Description,
-    pub(super) parameters: Vec<Parameter>,
+    pub(crate) description: Description,
+    pub(crate) parameters: Vec<Parameter>,
     /// The least and the greatest value of each.
-    pub(super) ranges: Vec<(f64, f64)>,
-    pub(super) derived: Vec<Parameter>,
+    pub(crate) ranges: Vec<(f64, f64)>,
+    pub(crate) derived: Vec<Parameter>,
     /// The derived parameters' gradients in θ.
-    pub(super) gradients: Vec<DVector<f64>>,
-    pub(super) moments: Moments,
-    pub(super) kind: Covariance,
-    pub(super) errors: Errors,
-    pub(super) log_likelihood: f64,
-    pub(super) log_likelihood_error: f64,
-    pub(super) log_likelihood_bias: f64,
-    pub(super) is_corrected: bool,
-    pub(super) contributions: Arc<Contributions>,
-    pub(super) size: f64,
-    pub(super) total_weight: f64,
-    pub(super) draws: Option<Draws>,
+    pub(crate) gradients: Vec<DVector<f64>>,
+    pub(crate) moments: Moments,
+    pub(crate) kind: Covariance,
+    pub(crate) errors: Errors,
+    pub(crate) log_likelihood: f64,
+    pub(crate) log_likelihood_error: f64,
+    pub(crate) log_likelihood_bias: f64,
+    pub(crate) is_corrected: bool,
+    pub(crate) contributions: Arc<Contributions>,
+    pub(crate) size: f64,
+    pub(crate) total_weight: f64,
+    pub(crate) draws: Option<Draws>,
     /// The accuracy for which the draws were chosen, if the user did not choose them.
-    pub(super) target: Option<f64>,
-    pub(super) seed: u64,
-    pub(super) stop: Stop,
-    pub(super) iterations: usize,
+    pub(crate) target: Option<f64>,
+    pub(crate) seed: u64,
+    pub(crate) stop: Stop,
+    pub(crate) iterations: usize,
 }
 
 impl Fit {
     /// A fit whose errors are infinite until a covariance is set.
-    pub(super) fn new(
+    pub(crate) fn new(
         criterion: &Criterion,
         climber: &Climber,
         stop: Stop,
@@ -119,14 +120,14 @@ impl Fit {
         })
     }
 
-    pub(super) fn statuses(&self) -> Vec<Status> {
+    pub(crate) fn statuses(&self) -> Vec<Status> {
         self.parameters
             .iter()
             .map(|parameter| parameter.status)
             .collect()
     }
 
-    pub(super) fn set_distance(&mut self, distance: &DVector<f64>) {
+    pub(crate) fn set_distance(&mut self, distance: &DVector<f64>) {
         let of_derived = self.gradients.iter().map(|gradient| gradient.dot(distance));
         let distances = distance.iter().copied().chain(of_derived);
         for (parameter, distance) in self
@@ -139,7 +140,7 @@ impl Fit {
         }
     }
 
-    pub(super) fn set_covariance(&mut self, kind: Covariance) -> Result<()> {
+    pub(crate) fn set_covariance(&mut self, kind: Covariance) -> Result<()> {
         let errors = self.moments.errors(kind, &self.statuses()).ok_or_else(|| {
             let cause = match kind {
                 Covariance::OuterProduct => {

@@ -7,9 +7,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::criterion::{OWN_DRAWS, Worker};
 use super::noise::Noise;
-use super::{Criterion, Evaluation};
 use crate::Result;
 use crate::data::Weighting;
+use crate::sml::{Criterion, Evaluation};
 
 /// The degrees of freedom that the copies should give when pooled over the observations, and the
 /// most copies made to reach that.
@@ -18,7 +18,7 @@ const MOST_COPIES: usize = 16;
 
 /// The criterion at one θ, with its noise. Noise has the log likelihood in row 0, then the scores.
 #[derive(Debug)]
-pub(super) struct Survey {
+pub(crate) struct Survey {
     pub evaluation: Evaluation,
     /// The simulation covariance of the weighted sums over observations.
     pub covariance: DMatrix<f64>,
@@ -32,7 +32,7 @@ pub(super) struct Survey {
 
 /// Where the noise comes from; empty unless it was asked for.
 #[derive(Debug, Default)]
-pub(super) struct Scatter {
+pub(crate) struct Scatter {
     /// Each observation's score deviations, whose outer products add up to about its covariance.
     pub scores: Vec<f64>,
     /// For each chunk of observations, one sample of the noise in its weighted Hessian.
@@ -41,7 +41,7 @@ pub(super) struct Scatter {
 
 /// Each observation's results; all zero for one without weight, which is never evaluated.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Contributions {
+pub(crate) struct Contributions {
     pub log_likelihoods: Vec<f64>,
     pub errors: Vec<f64>,
     pub draws: Vec<usize>,
@@ -61,7 +61,7 @@ struct Part {
 
 impl Criterion<'_> {
     /// The noise is that of draws which are independent across observations.
-    pub(super) fn survey(&self, theta: &[f64], with_scatter: bool) -> Result<Survey> {
+    pub(crate) fn survey(&self, theta: &[f64], with_scatter: bool) -> Result<Survey> {
         self.check_point(theta)?;
         let parts =
             self.map_chunks(|worker, chunk| self.survey_chunk(worker, chunk, theta, with_scatter))?;
