@@ -1,4 +1,31 @@
-//! Monte Carlo integration and simulated maximum likelihood.
+//! Monte Carlo integration and simulated maximum likelihood, with the simulation error of every
+//! number beside it.
+//!
+//! ```
+//! use simlik::mc::Integrator;
+//! use simlik::models::{Coefficients, Custom};
+//! use simlik::sml::Estimator;
+//!
+//! let integral = Integrator::normal(1).integrate(|z| z[0].exp())?;
+//! assert!((integral.value() - 0.5f64.exp()).abs() < 4.0 * integral.std_error());
+//!
+//! // Poisson counts whose log rate is normal across people.
+//! let counts = [0.0, 1.0, 1.0, 3.0, 4.0, 9.0, 17.0];
+//! let model = Custom::new(counts.len(), Coefficients::new().normal(["rate"]), |person, beta| {
+//!     counts[person] * beta[0] - beta[0].exp()
+//! })?;
+//! println!("{}", Estimator::new().fit(&model)?);
+//! # Ok::<(), simlik::Error>(())
+//! ```
+//!
+//! Each module uses only those before it:
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`data`] | Tables, and checked views of them |
+//! | [`mc`] | Draws, integrals and their errors |
+//! | [`sml`] | The estimator, for any [`Model`](sml::Model) |
+//! | [`models`] | The mixed logit, and models from your own closures |
 
 pub mod data;
 mod error;

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 /// Every observation's proposal, λ and number of draws, frozen at an anchor θ.
 #[derive(Debug)]
-pub(crate) struct Adaptation {
+pub(super) struct Adaptation {
     indices: Indices,
     anchor: Vec<f64>,
     /// For each observation, its λ and then its packed proposal.

@@ -29,7 +29,7 @@ pub struct Criterion<'a> {
     pub(crate) size: f64,
     pub(crate) draws: Draws,
     pub(crate) seed: u64,
-    pub(crate) adaptation: Option<Adaptation>,
+    pub(in crate::sml) adaptation: Option<Adaptation>,
     /// Raising this gives the criterion fresh draws.
     pub(crate) first_copy: u64,
     sampler: Sampler,
