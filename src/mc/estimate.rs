@@ -173,7 +173,7 @@ impl Estimate {
         }
         let std_error = self.relative_error();
         Ok(Transformed {
-            value: self.moments.log_mean(),
+            value: self.moments.log_size(),
             bias: -0.5 * std_error * std_error,
             std_error,
         })
@@ -187,7 +187,7 @@ impl Estimate {
         }
     }
 
-    pub(super) fn relative_error(&self) -> f64 {
+    fn relative_error(&self) -> f64 {
         self.scaled_variance_of_mean().sqrt() / self.moments.mean.abs()
     }
 

@@ -72,7 +72,7 @@ impl Moments {
 
     /// The moments of the values times e^`log`, which is finite.
     fn times_exp(self, log: f64) -> Self {
-        match Self::of_log(log) {
+        match Self::of_log(log.min(1e300)) {
             Some(factor) if self.exponent > f64::MIN => Self {
                 count: self.count,
                 mean: self.mean * factor.mean,
@@ -146,8 +146,9 @@ impl Moments {
         times_power_of_two(quantity, 2.0 * self.exponent)
     }
 
-    pub(super) fn log_mean(&self) -> f64 {
-        self.exponent.mul_add(LN_2, libm::log(self.mean))
+    /// The log of the mean's size.
+    pub(super) fn log_size(&self) -> f64 {
+        self.exponent.mul_add(LN_2, libm::log(self.mean.abs()))
     }
 }
 

@@ -382,3 +382,66 @@ fn impossible_integrals_are_named() {
         &["pseudo-random"],
     );
 }
+
+#[test]
+fn intervals_cover_lognormal_moments() {
+    // The longer the tail, the more skewed the error; the manual states these shares.
+    for (power, least) in [(0.5, 0.92), (1.0, 0.92), (1.5, 0.87)] {
+        for integrator in [
+            Integrator::normal(1),
+            Integrator::normal(1).draws(Draws::sobol(512)),
+        ] {
+            let covers = |&seed: &u64| {
+                let estimate = integrator
+                    .clone()
+                    .seed(seed)
+                    .integrate(|z| (power * z[0]).exp());
+                let (low, high) = estimate.unwrap().interval(0.95).unwrap();
+                (low..high).contains(&(0.5 * power * power).exp())
+            };
+            assert!(
+                (0..300).filter(covers).count() as f64 / 300.0 >= least,
+                "{power}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_tolerance_holds_beside_a_hidden_jump() {
+    for seed in 0..40 {
+        let tight = |integrator: Integrator| integrator.relative_tolerance(1e-5).seed(seed);
+        let nearly_sure = tight(Integrator::uniform(1)).integrate(|x| f64::from(x[0] < 0.9999));
+        assert_within("a sure event", nearly_sure.unwrap().value(), 0.9999, 4e-5);
+        let stepped = tight(Integrator::uniform(1)).integrate(|x| x[0] + f64::from(x[0] < 0.5003));
+        assert_within("a step", stepped.unwrap().value(), 1.0003, 4e-5);
+    }
+}
+
+#[test]
+fn edge_values_are_taken_as_they_are() {
+    assert_eq!(
+        doubt(
+            Integrator::uniform(1)
+                .draws(Draws::sobol(8))
+                .integrate_log(|_| f64::MIN)
+        ),
+        Some(Doubt::AllZero)
+    );
+    let one_zero = Integrator::uniform(1)
+        .integrate_vector(2, |x, out| out[0] = x[0])
+        .unwrap()
+        .each();
+    assert!(one_zero[1].value() == 0.0 && one_zero[1].nothing_varied());
+    let pole = Integrator::over_box(&[1.0], &[2.0])
+        .unwrap()
+        .draws(Draws::sobol(1024).adapted());
+    assert_estimates(pole.integrate(|x| (x[0] - 1.0).powf(-0.5)), 2.0, 1e-3);
+    for seed in 0..20 {
+        let step = Integrator::uniform(1)
+            .draws(Draws::sobol(2))
+            .seed(seed)
+            .integrate(|x| f64::from(x[0] < 0.51));
+        assert!(step.unwrap().std_error() > 0.0);
+    }
+}

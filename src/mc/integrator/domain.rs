@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use rand_chacha::ChaCha8Rng;
 
 use crate::mc::covariance::check_covariance;
-use crate::simd::{self, Rows, SimdBase, load, splat, vectorized, vectors_mut};
+use crate::simd::{self, Rows, SimdBase, SimdFloat, load, splat, vectorized, vectors_mut};
 use crate::{Error, Result};
 
 pub(super) type PointSampler = dyn Fn(&mut ChaCha8Rng, &mut [f64]) + Send + Sync;
@@ -98,7 +98,10 @@ impl Domain {
             Self::Box(sides) => vectorized!(simd => {
                 for (row, &(low, high)) in sides.iter().enumerate() {
                     if (high - low).is_finite() {
-                        simd::set_affine(simd, &mut points[row], high - low, low);
+                        for lanes in vectors_mut(&mut points[row]) {
+                            // Rounding must not put a point on a face, where there may be a pole.
+                            *lanes = *load(simd, lanes).mul_add(high - low, low).max(low.next_up()).min(high.next_down());
+                        }
                         continue;
                     }
                     // Tails like 1/x² become bounded under these maps.
@@ -106,8 +109,8 @@ impl Domain {
                         let (t, one) = (load(simd, lanes), splat(simd, 1.0));
                         let (up, down) = (one / (one - t), one / t);
                         let (x, slope) = match (low.is_finite(), high.is_finite()) {
-                            (true, _) => (t * up + low, up * up),
-                            (_, true) => (-t * up + high, up * up),
+                            (true, _) => ((t * up + low).max(low.next_up()), up * up),
+                            (_, true) => ((-t * up + high).min(high.next_down()), up * up),
                             _ => ((up - down) * 0.5, (up * up + down * down) * 0.5),
                         };
                         x.store_array(lanes);

@@ -91,6 +91,15 @@ impl<'a> Job<'a> {
                 all.merged(replicate(tally))
             });
         for (output, extremes) in total.extremes.iter().enumerate() {
+            // On a bounded domain the extremes are balanced too, and the bound does not hold.
+            if self.draws.replicate_size().is_none()
+                && self.integrator.domain.is_normal()
+                && self.proposal.is_none()
+            {
+                total
+                    .moments
+                    .raise_error(output, extremes.log_least_error(tallies.len(), points));
+            }
             // Sets can agree by chance, as on a step. Three points' worth may then be hidden.
             if total.moments.each[output].squares == 0.0 {
                 total
@@ -251,7 +260,7 @@ fn apply_weights(terms: &mut [f64], logs: &[f64]) -> f64 {
         for (term, log) in vectors_mut(terms).iter_mut().zip(vectors(logs)) {
             *term = *(load(simd, term) * simd::exp((load(simd, log) - shift).min(0.0)));
         }
-        if shift == f64::MIN { 0.0 } else { shift }
+        shift
     })
 }
 

@@ -56,6 +56,8 @@ pub struct Integrator {
     relative_tolerance: Option<f64>,
     max_evaluations: usize,
     first_count: usize,
+    /// Whether the integrand is known to have no jumps.
+    is_smooth: bool,
     seed: u64,
 }
 
@@ -70,6 +72,7 @@ impl Integrator {
             relative_tolerance: None,
             max_evaluations: 1 << 27,
             first_count: 128,
+            is_smooth: false,
             seed: DEFAULT_SEED,
         }
     }
@@ -186,9 +189,10 @@ impl Integrator {
         self
     }
 
-    /// The size of each set in the first round, when no draws are given.
-    pub(crate) fn starting_at(mut self, points_per_set: usize) -> Self {
-        self.first_count = points_per_set;
+    /// For an integrand known to be smooth: the size of each set in the first round, when no draws
+    /// are given.
+    pub(crate) fn smooth_from(mut self, points_per_set: usize) -> Self {
+        (self.first_count, self.is_smooth) = (points_per_set, true);
         self
     }
 }

@@ -8,6 +8,7 @@ use super::domain::Domain;
 use super::job::{Job, Tally};
 use super::tails::DECISIVE;
 use crate::mc::draws::Design;
+use crate::mc::moments::Moments;
 use crate::mc::{Draws, Estimate, Estimates, Sampler};
 use crate::simd::LANES;
 use crate::{Error, Result};
@@ -61,6 +62,7 @@ impl Integrator {
         Sampler::new(draws.with_count(count), self.seed, self.dimension)?;
         let job = Job::new(self, integrand, draws)?;
         let (mut tallies, mut done, mut evaluations) = (Vec::<Tally>::new(), 0, 0);
+        let mut log_errors = Vec::<f64>::new();
         loop {
             let fresh = job.round(0..sets, done..count)?;
             tallies = if done == 0 {
@@ -83,6 +85,18 @@ impl Integrator {
                 points = job.look_again(&mut total, sets, count)?;
                 evaluations = points;
             }
+            // No design gains this much by one doubling, so a steeper fall is luck.
+            for (output, log_error) in log_errors.into_iter().enumerate().filter(|_| sets > 1) {
+                total
+                    .moments
+                    .raise_error(output, log_error - libm::log(4.0));
+            }
+            log_errors = total
+                .moments
+                .each
+                .iter()
+                .map(Moments::log_error)
+                .collect::<Vec<f64>>();
             let (estimates, doubt) = self.judge(total, points, is_open_ended)?;
             let Some((estimate, doubt)) = doubt else {
                 return Ok(estimates);
@@ -153,25 +167,38 @@ impl Integrator {
             } else {
                 DEFAULT_TOLERANCE
             });
-        let doubt = estimates
-            .each()
+        let each = estimates.each();
+        if each.iter().all(Estimate::is_all_zero) {
+            return Ok((estimates, Some((each[0], Doubt::AllZero))));
+        }
+        let doubt = each
             .into_iter()
             .zip(&extremes)
             .find_map(|(estimate, extremes)| {
-                let is_precise = estimate.relative_error() <= relative
+                // A jump or a rare event can hide between the points of every set. Until the points
+                // are many, the tolerance must leave room for three points' worth of one.
+                let log_size = estimate.moments.log_size();
+                let log_jump = match estimate.nothing_varied() {
+                    _ if self.is_smooth || points >= DECISIVE.min(self.max_evaluations / 2) => {
+                        f64::NEG_INFINITY
+                    }
+                    true => log_size,
+                    false if self.dimension <= 2 => extremes.largest(),
+                    false => f64::NEG_INFINITY,
+                };
+                let log_error = estimate
+                    .moments
+                    .log_error()
+                    .max(log_jump + libm::log(3.0 / points as f64));
+                let is_precise = log_error <= libm::log(relative) + log_size
                     || self
                         .absolute_tolerance
-                        .is_some_and(|limit| estimate.std_error() <= limit);
-                let doubt = if estimate.is_all_zero() {
-                    Doubt::AllZero
-                } else if extremes.are_too_heavy(points, !has_tolerance || points >= DECISIVE) {
-                    Doubt::HeavyTail
-                } else if has_tolerance && !is_precise {
-                    Doubt::ToleranceMissed
+                        .is_some_and(|limit| log_error <= libm::log(limit));
+                if extremes.are_too_heavy(points, !has_tolerance || points >= DECISIVE) {
+                    Some((estimate, Doubt::HeavyTail))
                 } else {
-                    return None;
-                };
-                Some((estimate, doubt))
+                    (has_tolerance && !is_precise).then_some((estimate, Doubt::ToleranceMissed))
+                }
             });
         Ok((estimates, doubt))
     }

@@ -75,7 +75,7 @@ impl NormalBox {
             ghk: Arc::new(ghk),
             order: Arc::new(order),
             is_exact,
-            integrator: Integrator::uniform(count.saturating_sub(1)).starting_at(first_count),
+            integrator: Integrator::uniform(count.saturating_sub(1)).smooth_from(first_count),
             seed: DEFAULT_SEED,
         })
     }
