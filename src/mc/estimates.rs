@@ -10,7 +10,7 @@ use crate::{Error, Result};
 ///
 /// # Examples
 ///
-/// E[eˣ] over the unit interval, with x as a control variate:
+/// The mean of eˣ over the unit interval, with x as a control variate:
 ///
 /// ```
 /// use simlik::mc::{Draws, Integrator};

@@ -42,7 +42,8 @@ impl Extremes {
             (sum.reduce_sum() - ends) / (whole.len() * LANES).saturating_sub(2).max(1) as f64;
         let centre = terms[0] + if offset.is_finite() { offset } else { 0.0 };
         let mut logs = Vec::with_capacity(terms.len() / GROUP + LANES);
-        for group in whole.chunks(GROUP) {
+        // A lane of a Sobol set keeps to one stratum, so even a small set needs several groups.
+        for group in whole.chunks((whole.len() / 4).clamp(1, GROUP)) {
             let mut largest = splat(simd, 0.0);
             for lanes in group {
                 largest = largest.max((load(simd, lanes) - centre).abs());
@@ -77,7 +78,7 @@ impl Extremes {
     /// outlier are both too low and too alike; the mean excess of many extremes is steadier.
     pub fn log_least_error(&self, sets: usize, terms: usize) -> f64 {
         let (count, largest) = (2 * sets, self.largest());
-        if self.0.len() < 16 * count || largest == f64::NEG_INFINITY {
+        if terms < 64 * count || self.0.len() <= count || largest == f64::NEG_INFINITY {
             return f64::NEG_INFINITY;
         }
         let mut logs = self.0.clone();
