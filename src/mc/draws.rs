@@ -95,7 +95,7 @@ impl Draws {
     }
 
     /// Moves and scales each observation's normal variables to where its likelihood lies, and
-    /// weights them to match. On a long panel this is worth a hundred times the draws.
+    /// weights them to match. On a long panel this is worth many times the draws.
     #[must_use]
     pub const fn adapted(self) -> Self {
         Self {

@@ -1,5 +1,6 @@
 //! Rounds of points, until the tolerance is met.
 
+use std::f64::consts::LN_2;
 use std::fmt;
 
 use super::Integrator;
@@ -62,7 +63,7 @@ impl Integrator {
         Sampler::new(draws.with_count(count), self.seed, self.dimension)?;
         let job = Job::new(self, integrand, draws)?;
         let (mut tallies, mut done, mut evaluations) = (Vec::<Tally>::new(), 0, 0);
-        let mut log_errors = Vec::<f64>::new();
+        let mut log_spreads = Vec::<f64>::new();
         loop {
             let fresh = job.round(0..sets, done..count)?;
             tallies = if done == 0 {
@@ -85,18 +86,16 @@ impl Integrator {
                 points = job.look_again(&mut total, sets, count)?;
                 evaluations = points;
             }
-            // No design gains this much by one doubling, so a steeper fall is luck.
-            for (output, log_error) in log_errors.into_iter().enumerate().filter(|_| sets > 1) {
-                total
-                    .moments
-                    .raise_error(output, log_error - libm::log(4.0));
+            // Stopping favours a round whose spread is small by luck, so the error is not taken to
+            // fall faster than a doubling can make it.
+            let spreads = total.moments.each.iter().map(Moments::log_error).collect();
+            let earlier = std::mem::replace(&mut log_spreads, spreads);
+            for (output, log_spread) in earlier.into_iter().enumerate().filter(|_| sets > 1) {
+                total.moments.raise_error(
+                    output,
+                    log_spread - LN_2 * (1.0 + 1.0 / self.dimension as f64),
+                );
             }
-            log_errors = total
-                .moments
-                .each
-                .iter()
-                .map(Moments::log_error)
-                .collect::<Vec<f64>>();
             let (estimates, doubt) = self.judge(total, points, is_open_ended)?;
             let Some((estimate, doubt)) = doubt else {
                 return Ok(estimates);
