@@ -85,7 +85,7 @@ impl Draws {
 
     /// Gives every observation the same points, rather than its own.
     ///
-    /// The simulation errors of the observations then no longer average out.
+    /// The simulation errors of the observations then do not average out.
     #[must_use]
     pub const fn shared(self) -> Self {
         Self {
