@@ -64,8 +64,7 @@ pub fn check_derivatives(model: &dyn Model, theta: &[f64]) -> Result<DerivativeC
             .collect::<Result<Vec<_>>>()
     };
     let scores = observe(theta)?;
-    let units = (at.hessian.diagonal().abs() + &at.score_squares)
-        .map(|square| if square > 0.0 { square.sqrt() } else { 1.0 });
+    let units = at.scales();
 
     let mut worst = [(0, 0.0); 2];
     for p in 0..theta.len() {

@@ -29,6 +29,12 @@ impl Evaluation {
         }
     }
 
+    /// The size of each parameter's derivatives, by which comparisons are freed of its units.
+    pub(crate) fn scales(&self) -> DVector<f64> {
+        (self.hessian.diagonal().abs() + &self.score_squares)
+            .map(|square| if square > 0.0 { square.sqrt() } else { 1.0 })
+    }
+
     pub(crate) fn add_observation(&mut self, weight: f64, average: &Average) {
         self.value += weight * average.log_likelihood;
         let totals = self.gradient.iter_mut().zip(&mut self.score_squares);

@@ -31,8 +31,7 @@ impl Criterion<'_> {
         if from == to {
             return Ok(end.hessian);
         }
-        let units = (end.hessian.diagonal().abs() + &end.score_squares)
-            .map(|square| if square > 0.0 { square.sqrt() } else { 1.0 });
+        let units = end.scales();
         let change = end.gradient - start.gradient;
         let rule = gauss_legendre();
         let (mut panels, mut previous) = (1, f64::INFINITY);
