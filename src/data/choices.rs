@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{LongFormat, Sample, Table};
-use crate::{Error, Result};
+use super::{Answer, Categories, LongFormat, People, Pick, Table};
+use crate::Result;
 
 /// A table checked and sorted as discrete choices. Clones share the data.
 ///
@@ -31,21 +31,22 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone)]
 pub struct Choices {
-    pub(super) ids: Arc<Ids>,
+    pub(crate) people: Arc<People>,
     pub(super) layout: Arc<Layout>,
-    pub(super) sample: Sample,
 }
 
-/// The sorted rows, and where each situation and person starts.
+/// Where each situation and person starts, and the answers.
 pub(super) struct Layout {
-    /// The table rows of the available alternatives.
-    pub rows: Vec<u32>,
-    /// Where each situation starts in `rows`, and where the last ends.
+    /// The column of alternatives.
+    pub alternative: String,
+    /// Where each situation starts in the people's rows, and where the last ends.
     pub situation_starts: Vec<u32>,
     /// Each person's first situation, and the count of situations.
     pub person_starts: Vec<u32>,
-    /// The chosen position in each situation; empty for a design without choices.
-    pub chosen: Vec<u32>,
+    pub answer: Answer,
+    /// The positions picked, situation after situation, and where each situation's start.
+    pub picks: Vec<u32>,
+    pub pick_starts: Vec<u32>,
 }
 
 impl Choices {
@@ -56,7 +57,7 @@ impl Choices {
 
     /// The number of people.
     pub fn people(&self) -> usize {
-        self.layout.person_starts.len() - 1
+        self.people.count()
     }
 
     /// The number of choice situations, over all people.
@@ -72,43 +73,49 @@ impl Choices {
     /// The table rows of the available alternatives, in sorted order. There is at least one.
     pub(crate) fn rows_of(&self, situation: usize) -> &[u32] {
         let starts = &self.layout.situation_starts;
-        &self.layout.rows[starts[situation] as usize..starts[situation + 1] as usize]
+        &self.people.rows[starts[situation] as usize..starts[situation + 1] as usize]
     }
 
-    /// The chosen position within [`Self::rows_of`]; `None` in a design without choices.
+    pub(crate) fn answer(&self) -> Answer {
+        self.layout.answer
+    }
+
+    /// The chosen, or best, position within [`Self::rows_of`]; `None` in a design without choices.
     pub(crate) fn chosen(&self, situation: usize) -> Option<usize> {
-        self.layout
-            .chosen
-            .get(situation)
-            .map(|&position| position as usize)
+        self.picked(situation).first().map(|&at| at as usize)
     }
 
-    /// A whole column, indexed by table row, that is finite on every available row.
-    pub(crate) fn attribute(&self, name: &str) -> Result<&[f64]> {
-        let values = self.ids.table.numeric_column(name)?.values();
-        let rows = self.layout.rows.iter().map(|&row| row as usize);
-        match rows.filter(|&row| !values[row].is_finite()).min() {
-            None => Ok(values),
-            Some(row) => Err(self.ids.bad_cell(row, name, "a finite number")),
+    /// Visits a person's picks: one for a choice, and more for a ranking or a best and a worst.
+    pub(crate) fn for_each_pick(&self, person: usize, mut visit: impl FnMut(Pick)) {
+        let mut rows = Vec::new();
+        for situation in self.situations_of(person) {
+            let offered = self.rows_of(situation);
+            offered.clone_into(&mut rows);
+            for (stage, &position) in self.picked(situation).iter().enumerate() {
+                let rows = &mut rows[stage..];
+                let earlier = rows
+                    .iter()
+                    .take_while(|&&row| row != offered[position as usize])
+                    .count();
+                rows[..=earlier].rotate_right(1);
+                let is_worst = stage > 0 && self.answer() == Answer::BestWorst;
+                let sign = if is_worst { -1.0 } else { 1.0 };
+                visit(Pick { rows, sign });
+            }
         }
     }
 
-    pub(crate) fn table_rows(&self) -> usize {
-        self.ids.table.rows()
+    fn picked(&self, situation: usize) -> &[u32] {
+        let starts = &self.layout.pick_starts;
+        &self.layout.picks[starts[situation] as usize..starts[situation + 1] as usize]
     }
 
-    /// Such as "person p9", or "situation 12" where each situation is its own person.
-    pub(crate) fn person_label(&self, person: usize) -> String {
-        let row = self.rows_of(self.situations_of(person).start)[0] as usize;
-        match &self.ids.person {
-            Some(name) => format!("person {}", self.ids.id(row, name)),
-            None => self.ids.situation_label(row),
-        }
+    pub(crate) fn alternative_column(&self) -> &str {
+        &self.layout.alternative
     }
 
-    /// The weights and clusters of the people.
-    pub(crate) fn sample(&self) -> &Sample {
-        &self.sample
+    pub(crate) fn alternatives(&self) -> Result<Categories> {
+        self.people.categories(self.alternative_column())
     }
 }
 
@@ -118,55 +125,5 @@ impl fmt::Debug for Choices {
             .field("people", &self.people())
             .field("situations", &self.situations())
             .finish_non_exhaustive()
-    }
-}
-
-/// A table and the columns that say whose situation a row belongs to.
-pub(super) struct Ids {
-    pub table: Table,
-    pub person: Option<String>,
-    pub situation: String,
-}
-
-impl Ids {
-    pub fn id(&self, row: usize, name: &str) -> String {
-        let text = self
-            .table
-            .column(name)
-            .ok()
-            .and_then(|column| column.text(row));
-        text.map_or_else(|| "missing".into(), String::from)
-    }
-
-    pub fn situation_label(&self, row: usize) -> String {
-        let situation = self.id(row, &self.situation);
-        match &self.person {
-            Some(name) => format!("person {}, situation {situation}", self.id(row, name)),
-            None => format!("situation {situation}"),
-        }
-    }
-
-    pub fn bad_row(&self, row: usize, cause: String) -> Error {
-        Error::data(
-            format!(
-                "{} ({})",
-                self.table.row_place(row),
-                self.situation_label(row)
-            ),
-            cause,
-        )
-    }
-
-    pub fn bad_cell(&self, row: usize, name: &str, expected: &str) -> Error {
-        let found = match self.table.column(name) {
-            Ok(column) => column.show(row),
-            Err(error) => return error,
-        };
-        let place = format!(
-            "{} ({})",
-            self.table.cell_place(row, name),
-            self.situation_label(row)
-        );
-        Error::data(place, format!("expected {expected}, found {found}"))
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::choices::{Ids, Layout};
+use super::answers::{Marks, Offer};
+use super::choices::Layout;
 use super::column::MISSING;
 use super::grouping::{groups, sort_keys, sort_rows};
-use super::sample::{WEIGHT, is_weight};
-use super::{Choices, Sample, Table, Weighting};
+use super::people::{Ids, SampleColumns};
+use super::{Choices, People, Table};
 use crate::{Error, Result};
 
 const FLAG: &str = "0 or 1, true or false, or yes or no";
@@ -22,10 +23,10 @@ pub struct LongFormat {
     situation: Option<String>,
     alternative: Option<String>,
     choice: Option<String>,
+    worst: Option<String>,
+    rank: Option<String>,
     available: Option<String>,
-    weight: Option<String>,
-    frequency: Option<String>,
-    cluster: Option<String>,
+    sample: SampleColumns,
 }
 
 impl LongFormat {
@@ -36,10 +37,10 @@ impl LongFormat {
             situation: None,
             alternative: None,
             choice: None,
+            worst: None,
+            rank: None,
             available: None,
-            weight: None,
-            frequency: None,
-            cluster: None,
+            sample: SampleColumns::default(),
         }
     }
 
@@ -76,6 +77,24 @@ impl LongFormat {
         }
     }
 
+    /// The column that marks the worst alternative, as [`choice`](Self::choice) marks the best.
+    pub fn worst(self, column: impl Into<String>) -> Self {
+        Self {
+            worst: Some(column.into()),
+            ..self
+        }
+    }
+
+    /// The column of ranks, with 1 the best, in place of [`choice`](Self::choice).
+    ///
+    /// In a partial ranking, the alternatives left over have no rank, or share the last.
+    pub fn rank(self, column: impl Into<String>) -> Self {
+        Self {
+            rank: Some(column.into()),
+            ..self
+        }
+    }
+
     /// The column that marks rows with 1, true or yes if available, and 0, false or no if not.
     /// Unavailable rows are left out, and their attributes may hold anything.
     pub fn available(self, column: impl Into<String>) -> Self {
@@ -86,27 +105,21 @@ impl LongFormat {
     }
 
     /// The column of sampling weights, constant within a person.
-    pub fn weight(self, column: impl Into<String>) -> Self {
-        Self {
-            weight: Some(column.into()),
-            ..self
-        }
+    pub fn weight(mut self, column: impl Into<String>) -> Self {
+        self.sample.weight = Some(column.into());
+        self
     }
 
     /// The column of how many times each person counts, in place of [`weight`](Self::weight).
-    pub fn frequency(self, column: impl Into<String>) -> Self {
-        Self {
-            frequency: Some(column.into()),
-            ..self
-        }
+    pub fn frequency(mut self, column: impl Into<String>) -> Self {
+        self.sample.frequency = Some(column.into());
+        self
     }
 
     /// The column of cluster ids for standard errors, constant within a person.
-    pub fn cluster(self, column: impl Into<String>) -> Self {
-        Self {
-            cluster: Some(column.into()),
-            ..self
-        }
+    pub fn cluster(mut self, column: impl Into<String>) -> Self {
+        self.sample.cluster = Some(column.into());
+        self
     }
 
     /// Checks and sorts the rows.
@@ -118,49 +131,21 @@ impl LongFormat {
     pub fn build(&self) -> Result<Choices> {
         let situation = required(&self.situation, "situation")?;
         let alternative = required(&self.alternative, "alternative")?;
-        if self.weight.is_some() && self.frequency.is_some() {
-            return Err(Error::invalid(
-                "choices",
-                "use .weight or .frequency, not both",
-            ));
-        }
         if self.table.rows() == 0 {
             return Err(Error::data("table", "there are no rows"));
         }
         let ids = Ids {
             table: self.table.clone(),
             person: self.person.clone(),
-            situation: situation.into(),
+            situation: Some(situation.into()),
         };
-        let layout = Rows::read(self, &ids, alternative)?.arrange()?;
-        let (ids, layout) = (Arc::new(ids), Arc::new(layout));
-        let mut choices = Choices {
-            ids,
-            layout,
-            sample: Sample::new(),
-        };
-        choices.sample = self.sample(&choices)?;
-        Ok(choices)
-    }
-
-    fn sample(&self, choices: &Choices) -> Result<Sample> {
-        let mut sample = Sample::new();
-        let kinds = [
-            (Weighting::Sampling, &self.weight),
-            (Weighting::Frequency, &self.frequency),
-        ];
-        for (weighting, name) in kinds {
-            let Some(name) = name else { continue };
-            let values = self.table.numeric_column(name)?.values();
-            let weights = per_person(choices, name, values, is_weight, WEIGHT)?;
-            sample = sample.with_weights(weighting, weights.into(), &format!("column {name:?}"))?;
-        }
-        if let Some(name) = &self.cluster {
-            let keys = sort_keys(&self.table, name)?;
-            let clusters = per_person(choices, name, &keys, |key| key != MISSING, "an id")?;
-            sample = sample.with_clusters(clusters);
-        }
-        Ok(sample)
+        let (rows, layout) = Rows::read(self, &ids, situation, alternative)?.arrange()?;
+        let starts = layout.person_starts.iter();
+        let starts = starts.map(|&situation| layout.situation_starts[situation as usize]);
+        Ok(Choices {
+            people: Arc::new(People::new(ids, rows, starts.collect(), &self.sample)?),
+            layout: Arc::new(layout),
+        })
     }
 }
 
@@ -174,68 +159,52 @@ fn required<'a>(column: &'a Option<String>, role: &str) -> Result<&'a str> {
     column.as_deref().ok_or_else(unnamed)
 }
 
-/// The one value that each person has on all available rows.
-fn per_person<T: Copy + PartialEq>(
-    choices: &Choices,
-    name: &str,
-    values: &[T],
-    is_valid: impl Fn(T) -> bool,
-    expected: &str,
-) -> Result<Vec<T>> {
-    let column = choices.ids.table.column(name)?;
-    let value_of = |person| {
-        let situations = choices.situations_of(person);
-        let first = choices.rows_of(situations.start)[0] as usize;
-        for row in situations
-            .flat_map(|s| choices.rows_of(s))
-            .map(|&row| row as usize)
-        {
-            if !is_valid(values[row]) {
-                return Err(choices.ids.bad_cell(row, name, expected));
-            }
-            if values[row] != values[first] {
-                let (value, label) = (column.show(first), choices.person_label(person));
-                let expected = format!("{value} on every row of {label}");
-                return Err(choices.ids.bad_cell(row, name, &expected));
-            }
-        }
-        Ok(values[first])
-    };
-    (0..choices.people()).map(value_of).collect()
-}
-
 /// The sort keys and flags of every table row.
 struct Rows<'a> {
     ids: &'a Ids,
+    situation_name: &'a str,
     alternative_name: &'a str,
     person: Option<Vec<u32>>,
     situation: Vec<u32>,
     alternative: Vec<u32>,
     available: Vec<bool>,
-    chosen: Option<Vec<bool>>,
+    marks: Marks<'a>,
 }
 
 impl<'a> Rows<'a> {
-    fn read(format: &LongFormat, ids: &'a Ids, alternative_name: &'a str) -> Result<Self> {
+    fn read(
+        format: &'a LongFormat,
+        ids: &'a Ids,
+        situation_name: &'a str,
+        alternative_name: &'a str,
+    ) -> Result<Self> {
         let table = &ids.table;
         let keys = |name: &str| sort_keys(table, name);
         let mut rows = Self {
             ids,
+            situation_name,
             alternative_name,
             person: ids.person.as_deref().map(keys).transpose()?,
-            situation: keys(&ids.situation)?,
+            situation: keys(situation_name)?,
             alternative: keys(alternative_name)?,
             available: vec![true; table.rows()],
-            chosen: None,
+            marks: Marks::None,
         };
         if let Some(name) = &format.available {
             rows.available = rows.flags(name)?;
         }
-        rows.chosen = format
-            .choice
-            .as_deref()
-            .map(|name| rows.flags(name))
-            .transpose()?;
+        rows.marks = match (&format.choice, &format.worst, &format.rank) {
+            (None, None, None) => Marks::None,
+            (Some(choice), None, None) => Marks::Choice(rows.flags(choice)?),
+            (Some(best), Some(worst), None) => {
+                Marks::BestWorst(rows.flags(best)?, rows.flags(worst)?)
+            }
+            (None, None, Some(rank)) => Marks::Ranking(rank, table.numeric_column(rank)?.values()),
+            _ => {
+                let cause = "use .choice, or .choice and .worst, or .rank";
+                return Err(Error::invalid("choices", cause));
+            }
+        };
         for row in 0..table.rows() {
             rows.check_row(row)?;
         }
@@ -253,7 +222,7 @@ impl<'a> Rows<'a> {
 
     fn check_row(&self, row: usize) -> Result<()> {
         if !self.available[row] {
-            if self.chosen.as_ref().is_some_and(|chosen| chosen[row]) {
+            if self.marks.is_marked(row) {
                 let cause = format!("alternative {} is chosen but unavailable", self.name(row));
                 return Err(self.ids.bad_row(row, cause));
             }
@@ -261,7 +230,7 @@ impl<'a> Rows<'a> {
         }
         let missing = match (self.situation_key(row), &self.ids.person) {
             ((MISSING, _), Some(person)) => person,
-            ((_, MISSING), _) => &self.ids.situation,
+            ((_, MISSING), _) => self.situation_name,
             _ if self.alternative[row] == MISSING => self.alternative_name,
             _ => return Ok(()),
         };
@@ -281,7 +250,8 @@ impl<'a> Rows<'a> {
         self.ids.id(row, self.alternative_name)
     }
 
-    fn arrange(&self) -> Result<Layout> {
+    /// The available rows in order, and their layout.
+    fn arrange(&self) -> Result<(Vec<u32>, Layout)> {
         // Unavailable rows are sorted too, lest a situation made only of them vanish unnoticed.
         let mut sorted: Vec<u32> = (0..self.situation.len() as u32).collect();
         sorted.retain(|&row| {
@@ -298,7 +268,8 @@ impl<'a> Rows<'a> {
         });
 
         let mut rows = Vec::with_capacity(sorted.len());
-        let (mut situation_starts, mut person_starts, mut chosen) = (vec![0], vec![0], Vec::new());
+        let (mut situation_starts, mut person_starts) = (vec![0], vec![0]);
+        let (mut picks, mut pick_starts) = (Vec::new(), vec![0]);
         for person in groups(&sorted, |row| self.situation_key(row).0) {
             for situation in groups(person, |row| self.situation[row]) {
                 let start = rows.len();
@@ -312,19 +283,26 @@ impl<'a> Rows<'a> {
                     return Err(self.ids.bad_row(situation[0] as usize, cause));
                 }
                 self.check_distinct(&rows[start..])?;
-                if let Some(flags) = &self.chosen {
-                    chosen.push(self.chosen_position(&rows[start..], flags)?);
-                }
+                let offer = Offer {
+                    rows: &rows[start..],
+                    ids: self.ids,
+                    alternative: self.alternative_name,
+                };
+                self.marks.read(&offer, &mut picks)?;
+                pick_starts.push(picks.len() as u32);
                 situation_starts.push(rows.len() as u32);
             }
             person_starts.push(situation_starts.len() as u32 - 1);
         }
-        Ok(Layout {
-            rows,
+        let layout = Layout {
+            alternative: self.alternative_name.into(),
             situation_starts,
             person_starts,
-            chosen,
-        })
+            answer: self.marks.answer(),
+            picks,
+            pick_starts,
+        };
+        Ok((rows, layout))
     }
 
     fn check_distinct(&self, situation: &[u32]) -> Result<()> {
@@ -341,21 +319,5 @@ impl<'a> Rows<'a> {
             cause += "; if situation ids start again for each person, name their column with .person(..)";
         }
         Err(self.ids.bad_row(second as usize, cause))
-    }
-
-    fn chosen_position(&self, situation: &[u32], flags: &[bool]) -> Result<u32> {
-        let row = |position: usize| situation[position] as usize;
-        let mut chosen = (0..situation.len()).filter(|&position| flags[row(position)]);
-        match (chosen.next(), chosen.next()) {
-            (Some(only), None) => Ok(only as u32),
-            (None, _) => Err(self.ids.bad_row(row(0), "no alternative is chosen".into())),
-            (Some(first), Some(second)) => {
-                let names = [first, second]
-                    .map(|position| self.name(row(position)))
-                    .join(" and ");
-                let cause = format!("more than one alternative is chosen: {names}");
-                Err(self.ids.bad_row(row(second), cause))
-            }
-        }
     }
 }

@@ -3,18 +3,22 @@
 //! A [`Table`] holds named columns, from a file or from memory. [`Choices`] reads one as
 //! discrete choices, and a [`Sample`] says how observations are weighted and clustered.
 
+mod answers;
 mod cell;
 mod choices;
 mod column;
 mod grouping;
 mod long;
+mod people;
 mod read;
 mod sample;
 mod table;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use answers::{Answer, Pick};
 pub use choices::Choices;
 pub use long::LongFormat;
+pub(crate) use people::{Categories, People};
 pub use sample::{Sample, Weighting};
 pub use table::Table;

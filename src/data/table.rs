@@ -123,6 +123,11 @@ impl Table {
         Ok((0..column.len()).map(|row| column.text(row)))
     }
 
+    /// A column that [`numbers`](Self::numbers) or a view has accepted; empty if there is none.
+    pub(crate) fn checked_numbers(&self, name: &str) -> &[f64] {
+        self.column(name).map_or(&[], Column::values)
+    }
+
     pub(super) fn column(&self, name: &str) -> Result<&Column> {
         let mut found: Vec<_> = self.columns.iter().filter(|(n, _)| &**n == name).collect();
         if found.is_empty() {

@@ -25,7 +25,7 @@ fn long(table: &Table) -> LongFormat {
 
 /// Each situation's person, values of x and chosen position.
 fn contents(choices: &Choices) -> Vec<(String, Vec<f64>, Option<usize>)> {
-    let x = choices.attribute("x").unwrap();
+    let x = choices.people.attribute("x").unwrap();
     let mut contents = Vec::new();
     for person in 0..choices.people() {
         for situation in choices.situations_of(person) {
@@ -35,7 +35,7 @@ fn contents(choices: &Choices) -> Vec<(String, Vec<f64>, Option<usize>)> {
                 .map(|&row| x[row as usize])
                 .collect();
             contents.push((
-                choices.person_label(person),
+                choices.people.label(person),
                 values,
                 choices.chosen(situation),
             ));
@@ -73,11 +73,12 @@ fn unavailable_rows_are_left_out_whatever_they_hold() {
         contents(&masked),
         contents(&long(&fixture("ragged")).build().unwrap())
     );
-    assert_eq!(masked.table_rows(), 21);
+    assert_eq!(masked.people.table().rows(), 21);
 
     let error = long(&padded)
         .build()
         .unwrap()
+        .people
         .attribute("x")
         .unwrap_err()
         .to_string();
@@ -93,7 +94,7 @@ fn an_attribute_must_be_finite_on_available_rows() {
         let choices = long(&fixture("restart").with_numbers("x", x).unwrap())
             .build()
             .unwrap();
-        let error = choices.attribute("x").unwrap_err().to_string();
+        let error = choices.people.attribute("x").unwrap_err().to_string();
         assert!(
             error.contains("person 2, situation 2") && error.ends_with(shown),
             "{error}"
@@ -117,7 +118,7 @@ fn weights_and_clusters_are_taken_per_person() {
         .flat_map(|region| [region; 4]);
     let table = fixture("weights").with_text("region", regions).unwrap();
     let choices = long(&table).weight("w").cluster("region").build().unwrap();
-    let sample = choices.sample();
+    let sample = choices.people.sample();
     assert_eq!(
         [0, 1, 2, 3].map(|person| sample.weight(person)),
         [1.0, 1.0, 3.0, 3.0]
@@ -125,7 +126,7 @@ fn weights_and_clusters_are_taken_per_person() {
     assert_eq!(sample.weighting(), Weighting::Sampling);
     assert_eq!(sample.clusters().unwrap(), [2, 1, 2, 0]);
     let counted = long(&table).frequency("w").build().unwrap();
-    assert_eq!(counted.sample().weighting(), Weighting::Frequency);
+    assert_eq!(counted.people.sample().weighting(), Weighting::Frequency);
 }
 
 #[test]

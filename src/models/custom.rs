@@ -1,14 +1,14 @@
 //! A user's likelihood given one person's coefficients.
 
 use super::Coefficients;
-use super::kernel::{Kernel, Outputs};
+use super::declaration::Declaration;
+use super::kernel::{Inputs, Kernel, Outputs, Population};
 use super::mixed::{Mixed, model_by_mixing};
 use super::mixing::Mixing;
 use super::tape::{self, Real, Tape};
-use crate::Result;
-use crate::data::Sample;
-use crate::simd::Rows;
-use crate::sml::{Description, Model};
+use crate::data::{Sample, Table};
+use crate::sml::{Derived, Description, Model};
+use crate::{Error, Result};
 
 /// A model of your own: one closure for a person's log likelihood, mixed over [`Coefficients`].
 ///
@@ -39,13 +39,11 @@ use crate::sml::{Description, Model};
 pub struct Custom {
     mixing: Mixing,
     kernel: Recorded,
+    population: Population,
 }
 
 #[derive(Clone, Debug)]
-struct Recorded {
-    tapes: Vec<Tape>,
-    sample: Sample,
-}
+struct Recorded(Vec<Tape>);
 
 impl Custom {
     /// `log_likelihood(person, beta)` gets the coefficients in the order declared.
@@ -61,16 +59,45 @@ impl Custom {
         coefficients: Coefficients,
         log_likelihood: impl FnMut(usize, &[Real]) -> Real,
     ) -> Result<Self> {
-        let mixing = Mixing::new(&coefficients)?;
+        let mixing = Mixing::new(Declaration::without_columns(&coefficients)?)?;
         let count = mixing.coefficients.len();
+        let mut population = Population {
+            count: people,
+            terms_each: 1.0,
+            sample: Sample::new(),
+            description: Description::new("Custom model").size(people, "people"),
+            people: None,
+        };
+        let label = |person| population.label(person);
         let tapes = tape::record_all(people, (count, count), label, log_likelihood)?;
+        let terms: usize = tapes.iter().map(Tape::curved_terms).sum();
+        population.terms_each = (terms as f64 / people as f64).max(1.0);
         Ok(Self {
             mixing,
-            kernel: Recorded {
-                tapes,
-                sample: Sample::new(),
-            },
+            kernel: Recorded(tapes),
+            population,
         })
+    }
+
+    /// Gives the traits that [shift](Coefficients::shifted_by) coefficients, one row per person.
+    ///
+    /// # Errors
+    ///
+    /// When a trait is absent or has a missing value, or the table has another number of rows.
+    pub fn with_traits(mut self, traits: &Table) -> Result<Self> {
+        let people = self.population.count;
+        self.mixing.read_traits(|name| {
+            let values = traits.numbers(name)?;
+            let cause = match values.iter().position(|value| !value.is_finite()) {
+                _ if values.len() != people => {
+                    format!("has {} values for {people} people", values.len())
+                }
+                Some(person) => format!("person {person} has {}", values[person]),
+                None => return Ok(values.to_vec()),
+            };
+            Err(Error::data(format!("trait `{name}`"), cause))
+        })?;
+        Ok(self)
     }
 
     /// Gives the people weights or clusters.
@@ -79,8 +106,8 @@ impl Custom {
     ///
     /// When the sample describes another number of people.
     pub fn with_sample(mut self, sample: Sample) -> Result<Self> {
-        sample.check_length(self.kernel.people())?;
-        self.kernel.sample = sample;
+        sample.check_length(self.population.count)?;
+        self.population.sample = sample;
         Ok(self)
     }
 
@@ -88,43 +115,23 @@ impl Custom {
         Mixed {
             mixing: &self.mixing,
             kernel: &self.kernel,
+            population: &self.population,
         }
     }
 }
 
-model_by_mixing!(impl Model for Custom);
-
-fn label(person: usize) -> String {
-    format!("person {person}")
-}
+model_by_mixing!(impl Model for Custom {
+    fn derived(&self, theta: &[f64]) -> Vec<Derived> {
+        self.mixed().derived(theta)
+    }
+});
 
 impl Kernel for Recorded {
-    fn people(&self) -> usize {
-        self.tapes.len()
+    fn evaluate(&self, person: usize, inputs: Inputs, outputs: Outputs) {
+        self.0[person].run(inputs.beta, outputs);
     }
 
     fn is_concave(&self) -> bool {
         false
-    }
-
-    fn evaluate(&self, person: usize, beta: &Rows, outputs: Outputs) {
-        self.tapes[person].run(beta, outputs);
-    }
-
-    fn terms_per_person(&self) -> f64 {
-        (self.tapes.iter().map(Tape::curved_terms).sum::<usize>() as f64 / self.people() as f64)
-            .max(1.0)
-    }
-
-    fn sample(&self) -> Sample {
-        self.sample.clone()
-    }
-
-    fn describe(&self, _: bool) -> Description {
-        Description::new("Custom model").size(self.people(), "people")
-    }
-
-    fn label(&self, person: usize) -> String {
-        label(person)
     }
 }

@@ -1,34 +1,78 @@
 //! One person's log likelihood given their coefficients.
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
 use crate::Result;
-use crate::data::Sample;
+use crate::data::{People, Sample};
 use crate::simd::Rows;
-use crate::sml::Description;
+use crate::sml::{Description, ParameterSpec, Scratch};
 
 /// A person's log likelihood as a function of the coefficients β, with its derivatives.
-pub(super) trait Kernel: Sync {
-    fn people(&self) -> usize;
+///
+/// Parameters of its own, such as cut points, are fixed coefficients after the user's.
+pub(super) trait Kernel: Debug + Send + Sync {
+    /// Fills in the outputs for every column of β.
+    fn evaluate(&self, person: usize, inputs: Inputs, outputs: Outputs);
+
+    /// Whether it is concave in β and defined for every β, so that a fit with fixed coefficients
+    /// shows whether their means have a maximum.
+    fn is_concave(&self) -> bool;
+
+    /// How many uniform draws it needs for an integral of its own.
+    fn uniforms(&self) -> usize {
+        0
+    }
 
     /// Refuses data that cannot be fitted.
     fn check(&self) -> Result<()> {
         Ok(())
     }
 
-    /// Whether it is concave in β and defined for every β, so that a fit with fixed coefficients
-    /// shows whether their means have a maximum.
-    fn is_concave(&self) -> bool;
+    /// Sets where a fit with fixed coefficients should start. Their bounds are the user's.
+    fn start(&self, _population: &Population, _coefficients: &mut [ParameterSpec]) -> Result<()> {
+        Ok(())
+    }
+}
 
-    /// Fills in the outputs for every column of β.
-    fn evaluate(&self, person: usize, beta: &Rows, outputs: Outputs);
-
+/// The people whom a kernel describes.
+#[derive(Clone, Debug)]
+pub(super) struct Population {
+    pub count: usize,
     /// The number of terms that a person's log likelihood sums, on average.
-    fn terms_per_person(&self) -> f64;
+    pub terms_each: f64,
+    pub sample: Sample,
+    pub description: Description,
+    /// Their rows, if they come from a table.
+    pub people: Option<Arc<People>>,
+}
 
-    fn sample(&self) -> Sample;
+impl Population {
+    /// People whose log likelihoods have this many terms in all.
+    pub fn new(people: &Arc<People>, terms: usize, description: Description) -> Self {
+        Self {
+            count: people.count(),
+            terms_each: terms as f64 / people.count() as f64,
+            sample: people.sample().clone(),
+            description,
+            people: Some(people.clone()),
+        }
+    }
 
-    fn describe(&self, is_mixed: bool) -> Description;
+    pub fn label(&self, person: usize) -> String {
+        match &self.people {
+            Some(people) => people.label(person),
+            None => format!("person {person}"),
+        }
+    }
+}
 
-    fn label(&self, person: usize) -> String;
+/// What a kernel reads.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Inputs<'a> {
+    pub beta: &'a Rows,
+    /// Rows as wide as β's.
+    pub uniforms: &'a [f64],
 }
 
 /// Where a kernel writes. Every row is as wide as β's.
@@ -40,7 +84,7 @@ pub(super) struct Outputs<'a> {
     /// If wanted, one row per pair of coefficients, in the order of [`pairs`].
     pub hessians: Option<&'a mut Rows>,
     /// For the kernel's own use.
-    pub scratch: &'a mut Rows,
+    pub scratch: &'a mut Scratch,
 }
 
 /// The (row, column) pairs of a lower triangle, column after column.
@@ -50,4 +94,11 @@ pub(super) fn pairs(size: usize) -> impl Iterator<Item = (usize, usize)> {
 
 pub(super) fn pair_count(size: usize) -> usize {
     size * (size + 1) / 2
+}
+
+/// The position of a (row, column) pair, or of its mirror image, in the order of [`pairs`].
+#[inline(always)]
+pub(super) fn pair_at(size: usize, one: usize, other: usize) -> usize {
+    let (row, column) = (one.max(other), one.min(other));
+    column * size - column * (column + 1) / 2 + row
 }

@@ -2,62 +2,71 @@
 
 use nalgebra::DMatrix;
 
-use super::kernel::{Kernel, Outputs, pair_count};
-use super::mixing::Mixing;
+use super::kernel::{Inputs, Kernel, Outputs, Population, pair_count};
+use super::mixing::{Chain, Mixing};
 use super::start;
 use crate::Result;
 use crate::data::Sample;
-use crate::simd::{Rows, vectorized};
-use crate::sml::{Block, Derived, Description, Latent, Model, ParameterSpec, clear_weightless};
+use crate::simd::Rows;
+use crate::sml::{Block, Derived, Description, Latent, Model, ParameterSpec, Scratch};
 
 /// A kernel's likelihood, averaged over the coefficients' distribution.
 #[derive(Clone, Copy)]
 pub(super) struct Mixed<'a> {
     pub mixing: &'a Mixing,
     pub kernel: &'a dyn Kernel,
+    pub population: &'a Population,
 }
 
 #[derive(Default)]
 struct Workspace {
-    beta: Rows,
+    chain: Chain,
+    gradients: Rows,
     hessians: Rows,
-    scratch: Rows,
+    scratch: Scratch,
 }
 
 impl Model for Mixed<'_> {
     fn observations(&self) -> usize {
-        self.kernel.people()
+        self.population.count
     }
 
     fn parameters(&self) -> Vec<ParameterSpec> {
-        self.mixing.parameters()
+        self.mixing.parameters.clone()
     }
 
     fn latent(&self) -> Latent {
-        Latent::normal(self.mixing.dimension())
+        Latent::normal(self.mixing.dimension).and_uniform(self.kernel.uniforms())
     }
 
-    fn evaluate(&self, observation: usize, theta: &[f64], block: &mut Block) {
+    fn evaluate(&self, person: usize, theta: &[f64], block: &mut Block) {
         let (count, width) = (self.mixing.coefficients.len(), block.width());
         let Workspace {
-            beta,
+            chain,
+            gradients,
             hessians,
             scratch,
         } = block.scratch.get();
-        self.mixing.set_coefficients(theta, &block.draws, beta);
+        self.mixing
+            .set_coefficients(person, theta, &block.draws, chain);
+        gradients.reshape(count, width);
         let mut hessians = block.wants_hessian.then(|| {
             hessians.reshape(pair_count(count), width);
             hessians
         });
+        let inputs = Inputs {
+            beta: &chain.beta,
+            uniforms: &block.draws.all()[self.mixing.dimension * width..],
+        };
         let outputs = Outputs {
             log_values: &mut block.log_values[0],
-            gradients: &mut block.gradients.all_mut()[..count * width],
+            gradients: gradients.all_mut(),
             hessians: hessians.as_deref_mut(),
             scratch,
         };
-        self.kernel.evaluate(observation, beta, outputs);
+        self.kernel.evaluate(person, inputs, outputs);
         self.mixing
-            .chain(&block.draws, beta, &mut block.gradients, hessians);
+            .set_gradients(chain, &block.draws, gradients, &mut block.gradients);
     }
 
     fn add_hessian(
@@ -69,14 +78,14 @@ impl Model for Mixed<'_> {
         hessian: &mut DMatrix<f64>,
     ) {
         let Workspace {
-            hessians, scratch, ..
+            chain, hessians, ..
         } = block.scratch.get();
-        vectorized!(simd => clear_weightless(simd, hessians.all_mut(), weights));
         self.mixing
-            .add_hessian(&block.draws, weights, hessians, scratch, hessian);
+            .add_hessian(chain, &block.draws, weights, hessians, hessian);
     }
 
     fn check(&self) -> Result<()> {
+        self.mixing.check()?;
         self.kernel.check()
     }
 
@@ -85,26 +94,28 @@ impl Model for Mixed<'_> {
     }
 
     fn sample(&self) -> Sample {
-        self.kernel.sample()
+        self.population.sample.clone()
     }
 
     fn derived(&self, theta: &[f64]) -> Vec<Derived> {
-        self.mixing.derived(theta)
+        self.mixing.implied(theta, self.population)
     }
 
     fn describe(&self) -> Description {
-        self.kernel.describe(self.mixing.dimension() > 0)
+        self.population.description.clone()
     }
 
-    fn label(&self, observation: usize) -> String {
-        self.kernel.label(observation)
+    fn label(&self, person: usize) -> String {
+        self.population.label(person)
     }
 }
 
-/// Implements [`Model`] for a type whose method `mixed()` gives its [`Mixed`].
+/// Implements [`Model`] for a type whose method `mixed()` gives its [`Mixed`]. The braces hold
+/// `derived`, and any other method that it leaves to the type.
 macro_rules! model_by_mixing {
-    ($($header:tt)*) => {
-        $($header)* {
+    (impl Model for $model:ty { $($own:item)* }) => {
+        impl Model for $model {
+            $($own)*
             fn observations(&self) -> usize {
                 self.mixed().observations()
             }
@@ -135,9 +146,6 @@ macro_rules! model_by_mixing {
             }
             fn sample(&self) -> $crate::data::Sample {
                 self.mixed().sample()
-            }
-            fn derived(&self, theta: &[f64]) -> Vec<$crate::sml::Derived> {
-                self.mixed().derived(theta)
             }
             fn describe(&self) -> $crate::sml::Description {
                 self.mixed().describe()

@@ -1,11 +1,15 @@
 //! Models: a distribution of [`Coefficients`] mixed over one person's likelihood, ours or yours.
 
+mod classes;
 mod coefficients;
 mod custom;
+mod declaration;
+mod design;
+mod distribution;
 mod kernel;
 mod logit;
 mod mixed;
-mod mixed_logit;
+
 mod mixing;
 mod simulator;
 mod start;
@@ -13,6 +17,6 @@ mod tape;
 
 pub use coefficients::Coefficients;
 pub use custom::Custom;
-pub use mixed_logit::MixedLogit;
+pub use logit::{LogitBuilder, MixedLogit};
 pub use simulator::Simulator;
 pub use tape::{Condition, Real};

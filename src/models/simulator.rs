@@ -6,7 +6,7 @@ use super::kernel::{Outputs, pair_count, pairs};
 use super::tape::{self, Real, Tape};
 use crate::data::Sample;
 use crate::simd::{self, Rows, vectorized};
-use crate::sml::{Block, Latent, MAX_PARAMETERS, Model, ParameterSpec, clear_weightless};
+use crate::sml::{Block, Latent, MAX_PARAMETERS, Model, ParameterSpec, Scratch, clear_weightless};
 use crate::{Error, Result};
 
 /// The most latent variables that a closure can be given.
@@ -45,7 +45,7 @@ pub struct Simulator {
 struct Workspace {
     inputs: Rows,
     hessians: Rows,
-    scratch: Rows,
+    scratch: Scratch,
 }
 
 impl Simulator {

@@ -1,6 +1,6 @@
 //! Sums and products of rows. Every row is a whole number of vectors.
 
-use super::{LANES, Rows, Simd, SimdBase, SimdFloat, load, splat, vectors, vectors_mut};
+use super::{LANES, Rows, Simd, SimdBase, SimdFloat, exp, ln, load, splat, vectors, vectors_mut};
 
 /// Σ aᵢ.
 #[inline(always)]
@@ -67,6 +67,27 @@ pub(crate) fn scale<S: Simd>(simd: S, out: &mut [f64], factor: f64) {
 pub(crate) fn set_affine<S: Simd>(simd: S, out: &mut [f64], factor: f64, offset: f64) {
     for out in vectors_mut(out) {
         *out = *load(simd, out).mul_add(factor, offset);
+    }
+}
+
+/// Replaces each column of the rows by its shares eˣ / Σ eˣ, and sets `totals` to ln Σ eˣ.
+#[inline(always)]
+pub(crate) fn softmax<S: Simd>(simd: S, rows: &mut [f64], totals: &mut [f64]) {
+    let (rows, stride) = (vectors_mut(rows), totals.len() / LANES);
+    for (column, out) in vectors_mut(totals).iter_mut().enumerate() {
+        let (mut largest, mut total) = (splat(simd, f64::MIN), splat(simd, 0.0));
+        for x in rows[column..].iter().step_by(stride) {
+            largest = largest.max(load(simd, x));
+        }
+        for x in rows[column..].iter_mut().step_by(stride) {
+            *x = *exp(load(simd, x) - largest);
+            total += load(simd, x);
+        }
+        let inverse = splat(simd, 1.0) / total;
+        for x in rows[column..].iter_mut().step_by(stride) {
+            *x = *(load(simd, x) * inverse);
+        }
+        *out = *(largest + ln(total));
     }
 }
 

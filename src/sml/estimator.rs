@@ -152,7 +152,7 @@ impl Estimator {
         self.fit_from(model, None)
     }
 
-    pub(super) fn fit_from(
+    pub(crate) fn fit_from(
         &self,
         model: &dyn Model,
         specs: Option<Vec<ParameterSpec>>,
@@ -174,20 +174,14 @@ impl Estimator {
         let draws = self.draws.unwrap_or(Draws::sobol(first_draws).adapted());
         // From inside the pool, a pass finds the other threads awake.
         rayon::scope(|_| {
-            let mut criterion = Criterion::new(model, draws, self.seed)?;
+            let criterion = Criterion::new(model, draws, self.seed)?;
             let specs = specs.map_or_else(|| self.specs(&criterion), Ok)?;
-            let mut climber = Climber::new(specs, self.max_iterations, self.observer.as_ref());
-            let outcome = match (&criterion.adaptation, self.draws) {
-                (None, _) => climber.fit_fixed(&mut criterion),
-                (Some(_), Some(_)) => climber.fit_adapted(&mut criterion),
-                (Some(_), None) => climber.fit_exact(&mut criterion, self.goal),
-            };
-            let mut fit = outcome.map_err(|error| match error {
-                Error::NotFinite { place, cause } if climber.iterations == 0 => {
-                    Error::not_finite(place, format!("{cause} at the starting values"))
-                }
-                other => other,
-            })?;
+            let mut fit = self.search(criterion, specs.clone())?;
+            if let Some(specs) = self.canonical_start(model, specs, &fit) {
+                let earlier = fit.iterations;
+                fit = self.search(Criterion::new(model, draws, self.seed)?, specs)?;
+                fit.iterations += earlier;
+            }
             if !fit.stop.is_converged() {
                 return Err(Error::NotConverged { fit: Box::new(fit) });
             }
@@ -196,6 +190,38 @@ impl Estimator {
             }
             Ok(fit)
         })
+    }
+
+    fn search(&self, mut criterion: Criterion, specs: Vec<ParameterSpec>) -> Result<Fit> {
+        let mut climber = Climber::new(specs, self.max_iterations, self.observer.as_ref());
+        let outcome = match (&criterion.adaptation, self.draws) {
+            (None, _) => climber.fit_fixed(&mut criterion),
+            (Some(_), Some(_)) => climber.fit_adapted(&mut criterion),
+            (Some(_), None) => climber.fit_exact(&mut criterion, self.goal),
+        };
+        outcome.map_err(|error| match error {
+            Error::NotFinite { place, cause } if climber.iterations == 0 => {
+                Error::not_finite(place, format!("{cause} at the starting values"))
+            }
+            other => other,
+        })
+    }
+
+    /// A start at the fit's [canonical](Model::canonical) image, if it has one that it may take.
+    fn canonical_start(
+        &self,
+        model: &dyn Model,
+        mut specs: Vec<ParameterSpec>,
+        fit: &Fit,
+    ) -> Option<Vec<ParameterSpec>> {
+        let theta = fit.stop.is_converged().then(|| fit.estimates())?;
+        for ((spec, old), new) in specs.iter_mut().zip(&theta).zip(model.canonical(&theta)?) {
+            if new != *old && self.bounds.iter().any(|(name, ..)| *name == spec.name) {
+                return None;
+            }
+            spec.start = spec.clamp(new);
+        }
+        Some(specs)
     }
 
     /// The model's parameters under the user's bounds and starts.

@@ -93,6 +93,12 @@ pub trait Model: Sync {
         Ok(())
     }
 
+    /// Where other points have the same exact likelihood as θ, as when classes change places: the
+    /// one to report, if it is not θ. The fit moves there, unless the user's bounds tell them apart.
+    fn canonical(&self, _theta: &[f64]) -> Option<Vec<f64>> {
+        None
+    }
+
     /// The observations' weights and clusters.
     fn sample(&self) -> Sample {
         Sample::new()

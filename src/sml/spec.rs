@@ -67,6 +67,7 @@ impl ParameterSpec {
     ///
     /// It is a promise that the model depends on μ, L and those normal draws u through v alone.
     /// The estimator then reports L's diagonal as positive, and knows that zero is a boundary.
+    /// In a row with no [`mean_of`](Self::mean_of), any odd function of u may stand for u.
     #[must_use]
     pub fn loading(mut self, row: usize, column: usize) -> Self {
         self.role = Role::Loading { row, column };

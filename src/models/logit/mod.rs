@@ -1,144 +1,90 @@
-//! The multinomial logit kernel.
+//! The mixed logit as users meet it.
 
+mod builder;
+mod linear;
+mod scaled;
+mod simulate;
 mod tile;
+mod utility;
 
-use super::kernel::{Kernel, Outputs};
-use crate::data::{Choices, Sample};
-use crate::simd::Rows;
-use crate::sml::Description;
-use crate::{Error, Result};
+use std::sync::Arc;
 
-/// Choice data as the kernel reads them: each rival's attributes minus the chosen alternative's.
+pub use self::builder::LogitBuilder;
+pub(super) use self::linear::Linear;
+use self::utility::Utility;
+use super::Coefficients;
+use super::classes::Classes;
+use super::kernel::{Kernel, Population};
+use super::mixed::{Mixed, model_by_mixing};
+use super::mixing::Mixing;
+use crate::Result;
+use crate::data::Choices;
+use crate::sml::{Derived, Model};
+
+/// A logit whose coefficients vary across people, and stay the same over a person's choices.
+///
+/// Alternative j has the utility x′ⱼβ plus a Gumbel error. With no random coefficient it is the
+/// plain multinomial logit, and nothing is simulated. [`builder`](Self::builder) adds
+/// willingness-to-pay space, source scales, nests and latent classes.
+///
+/// # Examples
+///
+/// ```
+/// use simlik::data::{Choices, Table};
+/// use simlik::models::{Coefficients, MixedLogit};
+/// use simlik::sml::Estimator;
+///
+/// // x = 1 is chosen over x = 0 three times in four, so its coefficient is ln 3.
+/// let table = Table::new()
+///     .with_numbers("situation", [1.0, 1.0, 2.0, 2.0, 3.0, 3.0, 4.0, 4.0])?
+///     .with_numbers("x", [1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0])?
+///     .with_numbers("choice", [1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0, 1.0])?;
+/// let choices = Choices::long(&table).situation("situation").alternative("x").choice("choice").build()?;
+/// let model = MixedLogit::new(&choices, Coefficients::new().fixed(["x"]))?;
+/// let fit = Estimator::new().fit(&model)?;
+/// assert!((fit.parameter("x")?.estimate - 3f64.ln()).abs() < 1e-7);
+/// # Ok::<(), simlik::Error>(())
+/// ```
 #[derive(Clone, Debug)]
-pub(super) struct Logit {
-    pub choices: Choices,
-    names: Vec<String>,
-    /// One row per available alternative that was not chosen, in order.
-    differences: Vec<f64>,
-    /// The row at which each situation starts, and at which the last one ends.
-    starts: Vec<u32>,
-    null_log_likelihood: f64,
+pub struct MixedLogit {
+    options: LogitBuilder,
+    mixing: Mixing,
+    kernel: Arc<dyn Kernel>,
+    population: Population,
+    utility: Utility,
+    classes: Classes,
 }
 
-/// Consecutive situations of one person.
-#[derive(Clone, Copy, Debug)]
-struct Situations<'a> {
-    /// As in [`Logit`], counted from the data's first row.
-    starts: &'a [u32],
-    /// The rows of these situations alone.
-    differences: &'a [f64],
-}
-
-impl Logit {
-    pub fn new<'a>(choices: &Choices, names: impl Iterator<Item = &'a str>) -> Result<Self> {
-        let names: Vec<String> = names.map(String::from).collect();
-        let columns = names
-            .iter()
-            .map(|name| choices.attribute(name))
-            .collect::<Result<Vec<_>>>()?;
-        let rivals: usize = (0..choices.situations())
-            .map(|situation| choices.rows_of(situation).len() - 1)
-            .sum();
-        let mut differences = Vec::with_capacity(rivals * names.len());
-        let (mut starts, mut null_log_likelihood) = (vec![0], 0.0);
-        for person in 0..choices.people() {
-            for situation in choices.situations_of(person) {
-                let rows = choices.rows_of(situation);
-                let chosen = rows[choices.chosen(situation).unwrap_or(0)];
-                for &row in rows.iter().filter(|&&row| row != chosen) {
-                    differences.extend(
-                        columns
-                            .iter()
-                            .map(|column| column[row as usize] - column[chosen as usize]),
-                    );
-                }
-                starts.push(starts[situation] + rows.len() as u32 - 1);
-                null_log_likelihood -= choices.sample().weight(person) * (rows.len() as f64).ln();
-            }
-        }
-        let logit = Self {
-            choices: choices.clone(),
-            names,
-            differences,
-            starts,
-            null_log_likelihood,
-        };
-        logit.check_variation()?;
-        Ok(logit)
+impl MixedLogit {
+    /// Each coefficient multiplies the column of its name. No constant is added.
+    ///
+    /// # Errors
+    ///
+    /// When a column is absent or has a missing value, or the coefficients are invalid.
+    pub fn new(choices: &Choices, coefficients: Coefficients) -> Result<Self> {
+        Self::builder(choices, coefficients).build()
     }
 
-    fn check_variation(&self) -> Result<()> {
-        let rows = self.differences.chunks_exact(self.names.len());
-        match self
-            .names
-            .iter()
-            .enumerate()
-            .find(|&(k, _)| rows.clone().all(|row| row[k] == 0.0))
-        {
-            None => Ok(()),
-            Some((_, name)) => Err(Error::data(
-                format!("column `{name}`"),
-                "it does not vary across alternatives in any situation, so choices say nothing of \
-                 its coefficient; multiply it by an alternative's constant, or drop it",
-            )),
+    /// Starts a logit with further options.
+    pub fn builder(choices: &Choices, coefficients: Coefficients) -> LogitBuilder {
+        LogitBuilder::new(choices, coefficients)
+    }
+
+    fn mixed(&self) -> Mixed<'_> {
+        Mixed {
+            mixing: &self.mixing,
+            kernel: &*self.kernel,
+            population: &self.population,
         }
     }
 }
 
-impl Kernel for Logit {
-    fn people(&self) -> usize {
-        self.choices.people()
+model_by_mixing!(impl Model for MixedLogit {
+    fn derived(&self, theta: &[f64]) -> Vec<Derived> {
+        [self.mixed().derived(theta), self.classes.shares(self.mixed(), theta)].concat()
     }
 
-    fn check(&self) -> Result<()> {
-        match self.choices.chosen(0) {
-            Some(_) => Ok(()),
-            None => Err(Error::invalid(
-                "the choice data",
-                "they were built without `.choice(..)`, so there is nothing to fit",
-            )),
-        }
+    fn canonical(&self, theta: &[f64]) -> Option<Vec<f64>> {
+        self.classes.in_order(self.mixed(), theta)
     }
-
-    fn is_concave(&self) -> bool {
-        true
-    }
-
-    fn evaluate(&self, person: usize, beta: &Rows, outputs: Outputs) {
-        let situations = self.choices.situations_of(person);
-        let starts = &self.starts[situations.start..=situations.end];
-        let [first, end] = [situations.start, situations.end]
-            .map(|at| self.starts[at] as usize * self.names.len());
-        tile::evaluate(
-            Situations {
-                starts,
-                differences: &self.differences[first..end],
-            },
-            beta,
-            outputs,
-        );
-    }
-
-    fn terms_per_person(&self) -> f64 {
-        self.choices.situations() as f64 / self.people() as f64
-    }
-
-    fn sample(&self) -> Sample {
-        self.choices.sample().clone()
-    }
-
-    fn describe(&self, is_mixed: bool) -> Description {
-        Description::new(if is_mixed {
-            "Mixed logit"
-        } else {
-            "Multinomial logit"
-        })
-        .size(self.people(), "people")
-        .size(self.choices.situations(), "choice situations")
-        .null_log_likelihood(self.null_log_likelihood)
-    }
-
-    fn label(&self, person: usize) -> String {
-        self.choices.person_label(person)
-    }
-}
+});

@@ -7,7 +7,6 @@
 use std::array::from_fn;
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::Situations;
 use crate::models::kernel::{Outputs, pair_count};
 use crate::simd::{self, LANES, Rows, Simd, SimdBase, SimdFloat, Vector, load, splat, vectorized};
 use crate::sml::TILE;
@@ -23,6 +22,15 @@ const NEGLIGIBLE: f64 = -900.0;
 const OVERFLOW_GUARD: f64 = 1e150;
 
 type Tile<const W: usize> = [[f64; LANES]; W];
+
+/// Consecutive situations of one person.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Situations<'a> {
+    /// The row at which each starts and the last ends, counted from the data's first row.
+    pub starts: &'a [u32],
+    /// Their rivals' attributes, less those of the chosen alternative.
+    pub differences: &'a [f64],
+}
 
 pub(super) fn evaluate(situations: Situations, beta: &Rows, outputs: Outputs) {
     vectorized!(simd => evaluate_with(simd, situations, beta, outputs));
@@ -60,6 +68,7 @@ fn evaluate_tiles<S: Simd, const W: usize>(
         0
     };
     let most_rows = situations.sizes().fold(BATCH, usize::max);
+    let scratch: &mut Rows = scratch.get();
     scratch.reshape(2 * count + pairs + 2 * most_rows, W * LANES);
     let tiles = simd::vectors_mut(scratch.all_mut()).as_chunks_mut::<W>().0;
     let (scaled_beta, tiles) = tiles.split_at_mut(count);

@@ -39,6 +39,7 @@ impl Tape {
             inputs.width(),
             hessians.as_ref().map_or(0, |rows| rows.count()),
         );
+        let scratch: &mut Rows = scratch.get();
         scratch.reshape(self.rows, W * LANES);
         let rows = Cell::from_mut(simd::vectors_mut(scratch.all_mut()))
             .as_slice_of_cells()
