@@ -78,6 +78,9 @@ pub(super) struct Source<'a> {
 impl Design {
     /// The design, and a declaration for each of its regressors.
     pub fn new(source: &Source, coefficients: &Coefficients) -> Result<(Self, Vec<Declaration>)> {
+        if coefficients.declared.len() > MAX_PARAMETERS {
+            return Err(super::mixing::too_many());
+        }
         let mut special: HashMap<String, Regressor> = HashMap::new();
         special.extend(
             source

@@ -33,7 +33,7 @@ fn estimator() -> Estimator {
 #[test]
 fn bad_coefficients_are_refused() {
     let choices = long(&table()).build().unwrap();
-    let many = (0..50).map(|k| format!("x{k}"));
+    let many = (0..1001).map(|k| format!("x{k}"));
     for (coefficients, cause) in [
         (Coefficients::new(), "none"),
         (Coefficients::new().fixed(["price"]), "price"),

@@ -184,8 +184,7 @@ impl Mixing {
     ) -> Result<()> {
         let parameter = self.parameters.len();
         if parameter == MAX_PARAMETERS {
-            let cause = format!("they need more than {MAX_PARAMETERS} parameters");
-            return Err(Error::invalid("the coefficients", cause));
+            return Err(too_many());
         }
         self.parameters.push(spec);
         self.coefficients[k].terms.push(Term {
@@ -222,4 +221,9 @@ impl Mixing {
             values.map_or(f64::NAN, |values| values[person])
         })
     }
+}
+
+pub(super) fn too_many() -> Error {
+    let cause = format!("they need more than {MAX_PARAMETERS} parameters");
+    Error::invalid("the coefficients", cause)
 }

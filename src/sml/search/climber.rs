@@ -7,9 +7,9 @@ use super::observer::Observer;
 use super::quadratic::Quadratic;
 use super::shared;
 use super::signs;
+use crate::Result;
 use crate::sml::pass::survey::Survey;
 use crate::sml::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop};
-use crate::{Error, Result};
 
 /// The scaled gradient below which a fit under fixed draws has converged.
 const TOLERANCE: f64 = 1e-7;
@@ -56,36 +56,12 @@ impl<'a> Climber<'a> {
         }
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.iterations == self.max_iterations
+    pub fn iterations_left(&self) -> usize {
+        self.max_iterations - self.iterations
     }
 
-    /// Maximises exactly this criterion, after cheap steps on an eighth of its draws.
-    pub fn fit_fixed(&mut self, criterion: &mut Criterion) -> Result<Fit> {
-        let few = (criterion.draws.count() / 8).next_multiple_of(32);
-        if !criterion.is_exact() && 3 * few <= criterion.draws.count() && few > 0 {
-            let mut rough = Criterion::new(
-                criterion.model,
-                criterion.draws.with_count(few),
-                criterion.seed,
-            )?;
-            let start = self.theta.clone();
-            match self.climb(&rough, 0.5, self.max_iterations / 4) {
-                Ok(Stop::Converged { .. } | Stop::IterationLimit { .. }) => {
-                    drop(self.make_positive(&mut rough))
-                }
-                // Whatever goes wrong with few draws, the real criterion has the last word.
-                Ok(_) | Err(Error::NotFinite { .. }) => self.theta = start,
-                Err(error) => return Err(error),
-            }
-        }
-        let mut fit = self.finish(criterion)?;
-        if fit.stop.is_converged()
-            && let Some(distance) = self.distance_to_exact(criterion)?
-        {
-            fit.set_distance(&distance);
-        }
-        Ok(fit)
+    pub fn is_spent(&self) -> bool {
+        self.iterations_left() == 0
     }
 
     /// Converges on this criterion, and reports.
@@ -132,11 +108,7 @@ impl<'a> Climber<'a> {
 
     /// One run of the solver, of at most `most` iterations.
     pub fn climb(&mut self, criterion: &Criterion, tolerance: f64, most: usize) -> Result<Stop> {
-        let search = self.search(
-            criterion,
-            tolerance,
-            most.min(self.max_iterations - self.iterations),
-        );
+        let search = self.search(criterion, tolerance, most.min(self.iterations_left()));
         let observe =
             |steps: usize, theta: &[f64], value: f64| self.observe(criterion, steps, theta, value);
         let outcome = search.maximise(

@@ -4,6 +4,7 @@ pub(super) mod accuracy;
 pub(super) mod climber;
 pub(super) mod diagnosis;
 pub(super) mod exact;
+mod fixed;
 pub(super) mod multistart;
 pub(super) mod newton;
 pub(super) mod observer;
