@@ -78,13 +78,15 @@ pub(super) struct Source<'a> {
 impl Design {
     /// The design, and a declaration for each of its regressors.
     pub fn new(source: &Source, coefficients: &Coefficients) -> Result<(Self, Vec<Declaration>)> {
-        let mut special: HashMap<String, Regressor> = HashMap::new();
-        special.extend(
-            source
-                .reserved
-                .iter()
-                .map(|(name, regressor)| (name.to_string(), regressor.clone())),
-        );
+        // The names that are not columns. A stem has no regressor of its own.
+        let mut special: HashMap<String, Option<Regressor>> = HashMap::new();
+        let mut define = |name: &str, regressor| match special.insert(name.into(), regressor) {
+            Some(_) => Err(refusal(name, "the model gives this name to two things")),
+            None => Ok(()),
+        };
+        for (name, regressor) in &source.reserved {
+            define(name, Some(regressor.clone()))?;
+        }
         let mut categories = Catalogue {
             source,
             read: HashMap::new(),
@@ -95,7 +97,7 @@ impl Design {
                 .iter()
                 .map(|one| Ok(all.code(one, "alternative")? as u32));
             let regressor = Regressor::new(1.0, None).on(&all, codes.collect::<Result<_>>()?);
-            special.insert(name.clone(), regressor);
+            define(name, Some(regressor))?;
         }
         let mut expanded: HashMap<&str, Vec<String>> = HashMap::new();
         for expansion in &coefficients.expansions {
@@ -105,7 +107,10 @@ impl Design {
             if expanded.insert(&expansion.stem, names).is_some() {
                 return Err(refusal(&expansion.stem, "it is expanded twice"));
             }
-            special.extend(members);
+            define(&expansion.stem, None)?;
+            for (name, regressor) in members {
+                define(&name, Some(regressor))?;
+            }
         }
 
         let declared = coefficients
@@ -140,7 +145,7 @@ impl Design {
         let regressor = |name: &String| {
             let regressor = special
                 .get(name)
-                .cloned()
+                .and_then(Option::clone)
                 .unwrap_or_else(|| Regressor::new(1.0, Some(name)));
             if let Some(column) = &regressor.column {
                 source.people.attribute(column)?;

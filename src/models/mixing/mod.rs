@@ -187,6 +187,10 @@ impl Mixing {
             let cause = format!("they need more than {MAX_PARAMETERS} parameters");
             return Err(Error::invalid("the coefficients", cause));
         }
+        if self.parameters.iter().any(|other| other.name == spec.name) {
+            let place = format!("parameter `{}`", spec.name);
+            return Err(Error::invalid(place, "it is declared twice"));
+        }
         self.parameters.push(spec);
         self.coefficients[k].terms.push(Term {
             parameter,
