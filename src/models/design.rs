@@ -102,8 +102,7 @@ impl Design {
         let mut expanded: HashMap<&str, Vec<String>> = HashMap::new();
         for expansion in &coefficients.expansions {
             let members = categories.expand(expansion)?;
-            let names = members.iter().map(|(name, _)| name.clone());
-            let names = names.filter(|name| !coefficients.declares(name)).collect();
+            let names = members.iter().map(|(name, _)| name.clone()).collect();
             if expanded.insert(&expansion.stem, names).is_some() {
                 return Err(refusal(&expansion.stem, "it is expanded twice"));
             }
@@ -126,15 +125,21 @@ impl Design {
         for (name, distribution) in
             declared.chain(undeclared.map(|stem| (stem, Distribution::Fixed)))
         {
-            let (names, stem) = match expanded.get(name.as_str()) {
-                Some(names) => (names.clone(), Some(name.as_str())),
-                None => (vec![name.clone()], None),
+            let member = |name: &String| {
+                let family = expanded.iter().find(|(_, names)| names.contains(name));
+                Member {
+                    name: name.clone(),
+                    stem: family.map(|(stem, _)| *stem),
+                    distribution,
+                }
             };
-            members.extend(names.into_iter().map(|name| Member {
-                name,
-                stem,
-                distribution,
-            }));
+            match expanded.get(name.as_str()) {
+                Some(names) => {
+                    let rest = names.iter().filter(|name| !coefficients.declares(name));
+                    members.extend(rest.map(member));
+                }
+                None => members.push(member(name)),
+            }
         }
         let mut list = Declaration::list(coefficients, members)?;
         list.extend(coefficients.offsets.iter().map(|column| Declaration {
