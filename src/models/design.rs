@@ -92,6 +92,9 @@ impl Design {
             read: HashMap::new(),
         };
         for (name, alternatives) in &coefficients.groups {
+            if alternatives.is_empty() {
+                return Err(refusal(name, "it is shared by no alternatives"));
+            }
             let all = categories.alternatives(name)?;
             let codes = alternatives
                 .iter()
@@ -225,6 +228,10 @@ impl Catalogue<'_> {
         }
         if let Some(base) = base {
             all.code(base, &format!("the base {level}"))?;
+            if all.names.len() == 1 {
+                let cause = format!("the base `{base}` is the only {level} in the data");
+                return Err(refusal(stem, &cause));
+            }
         }
         let levels = all
             .names

@@ -180,6 +180,10 @@ impl LogitBuilder {
         let people = &self.choices.people;
         let categories = Arc::new(people.categories(column)?);
         let base = categories.code(base, "the base source")?;
+        if categories.names.len() == 1 {
+            let cause = "the base is the only source in the data";
+            return Err(Error::invalid(format!("column `{column}`"), cause));
+        }
         let mut expected = categories.codes.clone();
         for rows in (0..self.choices.situations()).map(|situation| self.choices.rows_of(situation))
         {
