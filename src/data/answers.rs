@@ -63,6 +63,9 @@ impl Marks<'_> {
             Self::None => {}
             Self::Choice(chosen) => picks.push(offer.marked(chosen, "chosen")?),
             Self::Ranking(name, ranks) => offer.rank(name, ranks, picks)?,
+            Self::BestWorst(best, _) if offer.rows.len() == 1 => {
+                picks.push(offer.marked(best, "chosen")?);
+            }
             Self::BestWorst(best, worst) => {
                 let (best, worst) = (offer.marked(best, "chosen")?, offer.marked(worst, "worst")?);
                 if best == worst {
