@@ -120,7 +120,8 @@ impl Distribution {
         }
     }
 
-    /// The coefficient's mean, median and standard deviation.
+    /// The coefficient's mean, median and standard deviation. The last has the sign of σ, so that
+    /// all three are smooth through σ = 0 and can be differenced there.
     pub fn moments(self, mu: f64, sigma: f64) -> [f64; 3] {
         match self {
             Self::Fixed | Self::Positive | Self::Normal => [mu, mu, sigma],
@@ -132,17 +133,17 @@ impl Distribution {
                 [
                     sign * size,
                     sign * mu.exp(),
-                    size * (sigma * sigma).exp_m1().sqrt(),
+                    size * (sigma * sigma).exp_m1().sqrt().copysign(sigma),
                 ]
             }
             Self::CensoredNormal if sigma == 0.0 => [mu.max(0.0), mu.max(0.0), 0.0],
             Self::CensoredNormal => {
-                let t = mu / sigma;
+                let t = mu / sigma.abs();
                 let (above, below, density) = (cdf(t), cdf(-t), density(t));
                 let variance = above + t * t * above * below + t * density * (below - above)
                     - density * density;
                 [
-                    mu * above + sigma * density,
+                    mu * above + sigma.abs() * density,
                     mu.max(0.0),
                     sigma * variance.max(0.0).sqrt(),
                 ]
@@ -162,7 +163,7 @@ impl Distribution {
                 }
             }
             Self::CensoredNormal => {
-                let t = mu / sigma;
+                let t = mu / sigma.abs();
                 series[0] *= cdf(t);
                 // φ(t) Heₖ(−t) / √k!, from k = 0.
                 let (mut before, mut term) = (0.0, density(t));
