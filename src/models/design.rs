@@ -182,6 +182,14 @@ impl Design {
         values.collect()
     }
 
+    /// What errors call a regressor: its column, unless it is made from one or from none.
+    pub fn place(&self, k: usize) -> String {
+        match (&self.regressors[k].column, &self.regressors[k].levels) {
+            (Some(column), None) => format!("column `{column}`"),
+            _ => format!("variable `{}`", self.names[k]),
+        }
+    }
+
     /// How many regressors are not offsets.
     pub fn estimated(&self) -> usize {
         self.regressors.len() - self.offsets

@@ -19,7 +19,7 @@ pub(in crate::models) struct Linear {
     /// The same for each person's picks.
     person_starts: Vec<u32>,
     has_answers: bool,
-    /// The name of a regressor that is the same for all alternatives.
+    /// The place of a regressor that is the same for all alternatives.
     constant: Option<String>,
     /// That of equal probabilities.
     pub null_log_likelihood: f64,
@@ -68,7 +68,7 @@ impl Linear {
         Ok(Self {
             constant: (0..design.estimated())
                 .find(is_constant)
-                .map(|k| design.names[k].clone()),
+                .map(|k| design.place(k)),
             differences,
             columns: values.len(),
             starts,
@@ -110,8 +110,8 @@ impl Kernel for Linear {
         }
         match &self.constant {
             None => Ok(()),
-            Some(name) => Err(Error::data(
-                format!("column `{name}`"),
+            Some(place) => Err(Error::data(
+                place,
                 "it does not vary across alternatives in any situation, so choices say nothing of \
                  its coefficient; enter it with `by_alternative` or `shifted_by`, or drop it",
             )),
