@@ -92,7 +92,7 @@ impl Mixing {
     }
 }
 
-fn log_sum_exp(terms: &[Dual]) -> Dual {
+pub fn log_sum_exp(terms: &[Dual]) -> Dual {
     let largest = *terms.iter().max_by(|a, b| a.re.total_cmp(&b.re)).unwrap();
     terms
         .iter()

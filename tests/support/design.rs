@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use simlik::data::Table;
+use simlik::data::{Choices, LongFormat, Table};
 use simlik::models::{Coefficients, MixedLogit};
 
 use super::long;
@@ -98,6 +98,23 @@ impl Design {
         })
     }
 
+    /// The table, with also a person's trait `z` and a `source` that alternates between 0 and 1.
+    pub fn survey(&self) -> Table {
+        let table = self.table();
+        let derived = |from: &str, rule: fn(f64) -> f64| -> Vec<f64> {
+            table
+                .numbers(from)
+                .unwrap()
+                .iter()
+                .copied()
+                .map(rule)
+                .collect()
+        };
+        let (z, source) = (derived("id", trait_of), derived("situation", |t| t % 2.0));
+        let table = table.with_numbers("z", z).unwrap();
+        table.with_numbers("source", source).unwrap()
+    }
+
     /// The table, with choices made by a mixed logit with these parameters.
     pub fn simulated(
         &self,
@@ -110,4 +127,17 @@ impl Design {
         let choices = model.simulate(truth.iter().copied(), seed).unwrap();
         table.with_numbers("choice", choices).unwrap()
     }
+}
+
+/// The trait of the person with this id.
+pub fn trait_of(id: f64) -> f64 {
+    0.3 + (id + 1.0).sin()
+}
+
+/// A panel under the usual column names, with no answers yet.
+pub fn unanswered(table: &Table) -> LongFormat {
+    Choices::long(table)
+        .person("id")
+        .situation("situation")
+        .alternative("alt")
 }
