@@ -44,10 +44,13 @@ mod manual {
     }
     compile! {
         Readme "../README.md"
+        Coefficients "../docs/coefficients.md"
         Data "../docs/data.md"
         Errors "../docs/errors.md"
         Fitting "../docs/fitting.md"
         Integrals "../docs/integrals.md"
+        LatentClasses "../docs/latent-classes.md"
+        LogitVariants "../docs/logit-variants.md"
         MixedLogit "../docs/mixed-logit.md"
         NormalBoxes "../docs/normal-boxes.md"
         OwnModels "../docs/own-models.md"
