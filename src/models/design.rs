@@ -81,34 +81,41 @@ impl Design {
         if coefficients.declared.len() > MAX_PARAMETERS {
             return Err(super::mixing::too_many());
         }
-        let mut special: HashMap<String, Regressor> = HashMap::new();
-        special.extend(
-            source
-                .reserved
-                .iter()
-                .map(|(name, regressor)| (name.to_string(), regressor.clone())),
-        );
+        // The names that are not columns. A stem has no regressor of its own.
+        let mut special: HashMap<String, Option<Regressor>> = HashMap::new();
+        let mut define = |name: &str, regressor| match special.insert(name.into(), regressor) {
+            Some(_) => Err(refusal(name, "the model gives this name to two things")),
+            None => Ok(()),
+        };
+        for (name, regressor) in &source.reserved {
+            define(name, Some(regressor.clone()))?;
+        }
         let mut categories = Catalogue {
             source,
             read: HashMap::new(),
         };
         for (name, alternatives) in &coefficients.groups {
+            if alternatives.is_empty() {
+                return Err(refusal(name, "it is shared by no alternatives"));
+            }
             let all = categories.alternatives(name)?;
             let codes = alternatives
                 .iter()
                 .map(|one| Ok(all.code(one, "alternative")? as u32));
             let regressor = Regressor::new(1.0, None).on(&all, codes.collect::<Result<_>>()?);
-            special.insert(name.clone(), regressor);
+            define(name, Some(regressor))?;
         }
         let mut expanded: HashMap<&str, Vec<String>> = HashMap::new();
         for expansion in &coefficients.expansions {
             let members = categories.expand(expansion)?;
-            let names = members.iter().map(|(name, _)| name.clone());
-            let names = names.filter(|name| !coefficients.declares(name)).collect();
+            let names = members.iter().map(|(name, _)| name.clone()).collect();
             if expanded.insert(&expansion.stem, names).is_some() {
                 return Err(refusal(&expansion.stem, "it is expanded twice"));
             }
-            special.extend(members);
+            define(&expansion.stem, None)?;
+            for (name, regressor) in members {
+                define(&name, Some(regressor))?;
+            }
         }
 
         let declared = coefficients
@@ -124,15 +131,21 @@ impl Design {
         for (name, distribution) in
             declared.chain(undeclared.map(|stem| (stem, Distribution::Fixed)))
         {
-            let (names, stem) = match expanded.get(name.as_str()) {
-                Some(names) => (names.clone(), Some(name.as_str())),
-                None => (vec![name.clone()], None),
+            let member = |name: &String| {
+                let family = expanded.iter().find(|(_, names)| names.contains(name));
+                Member {
+                    name: name.clone(),
+                    stem: family.map(|(stem, _)| *stem),
+                    distribution,
+                }
             };
-            members.extend(names.into_iter().map(|name| Member {
-                name,
-                stem,
-                distribution,
-            }));
+            match expanded.get(name.as_str()) {
+                Some(names) => {
+                    let rest = names.iter().filter(|name| !coefficients.declares(name));
+                    members.extend(rest.map(member));
+                }
+                None => members.push(member(name)),
+            }
         }
         let mut list = Declaration::list(coefficients, members)?;
         list.extend(coefficients.offsets.iter().map(|column| Declaration {
@@ -143,7 +156,7 @@ impl Design {
         let regressor = |name: &String| {
             let regressor = special
                 .get(name)
-                .cloned()
+                .and_then(Option::clone)
                 .unwrap_or_else(|| Regressor::new(1.0, Some(name)));
             if let Some(column) = &regressor.column {
                 source.people.attribute(column)?;
@@ -170,6 +183,14 @@ impl Design {
                 .map(|(all, levels)| (&all.codes[..], &levels[..])),
         });
         values.collect()
+    }
+
+    /// What errors call a regressor: its column, unless it is made from one or from none.
+    pub fn place(&self, k: usize) -> String {
+        match (&self.regressors[k].column, &self.regressors[k].levels) {
+            (Some(column), None) => format!("column `{column}`"),
+            _ => format!("variable `{}`", self.names[k]),
+        }
     }
 
     /// How many regressors are not offsets.
@@ -218,6 +239,10 @@ impl Catalogue<'_> {
         }
         if let Some(base) = base {
             all.code(base, &format!("the base {level}"))?;
+            if all.names.len() == 1 {
+                let cause = format!("the base `{base}` is the only {level} in the data");
+                return Err(refusal(stem, &cause));
+            }
         }
         let levels = all
             .names

@@ -186,6 +186,10 @@ impl Mixing {
         if parameter == MAX_PARAMETERS {
             return Err(too_many());
         }
+        if self.parameters.iter().any(|other| other.name == spec.name) {
+            let place = format!("parameter `{}`", spec.name);
+            return Err(Error::invalid(place, "it is declared twice"));
+        }
         self.parameters.push(spec);
         self.coefficients[k].terms.push(Term {
             parameter,
