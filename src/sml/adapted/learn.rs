@@ -21,6 +21,9 @@ const FIRST_COPY: u64 = 1 << 48;
 /// A smaller λ gains little, and would put a pole at σ = 0 in the search's way.
 const LEAST_RESISTANCE: f64 = 0.15;
 
+/// For a normal posterior 1 − λ is the same by both rules. Below this ratio, it has sharp edges.
+const SHARP: f64 = 0.3;
+
 /// One observation's learning sample.
 #[derive(Debug, Default)]
 struct Lesson {
@@ -151,6 +154,9 @@ impl Lesson {
     /// λ is the share of the index's variance that the data remove, which is ideal for a normal
     /// posterior. It is capped by the λ that gives the mean's score, (1 − λ) g + λ q, the least
     /// variance: the regression of g on g − q. That cap goes to zero as L turns singular.
+    ///
+    /// A regression far above that share shows a posterior with sharp edges. The sample misses the
+    /// largest g there, so λ goes further still. In a correlated group that did harm.
     #[inline(always)]
     fn set_resistances<S: Simd>(
         &mut self,
@@ -184,13 +190,14 @@ impl Lesson {
             };
             let posterior: f64 = (0..=term.row).map(|z| loadings(z).powi(2)).sum();
             let removed = 1.0 - posterior / factor.matrix.row(term.row).norm_squared();
-            // Both are NaN where L is singular.
-            let is_worthwhile = slope >= LEAST_RESISTANCE && removed >= LEAST_RESISTANCE;
-            frame.resistances[term.row] = if is_worthwhile {
-                slope.min(removed)
-            } else {
-                0.0
+            let is_sharp = group.rows.len() == 1 && 1.0 - slope < SHARP * (1.0 - removed).min(1.0);
+            let share = match is_sharp {
+                true => 1.0 - (1.0 - slope.min(1.0)).powi(2),
+                false => slope.min(removed),
             };
+            // Both are NaN where L is singular.
+            let is_worthwhile = share >= LEAST_RESISTANCE && (slope + removed).is_finite();
+            frame.resistances[term.row] = if is_worthwhile { share } else { 0.0 };
         }
     }
 }

@@ -6,4 +6,5 @@ pub(super) mod criterion;
 pub(super) mod differences;
 pub(super) mod evaluation;
 pub(super) mod noise;
+mod secant;
 pub(super) mod survey;

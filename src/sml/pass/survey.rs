@@ -2,6 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
+use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
 
@@ -26,7 +27,7 @@ pub(crate) struct Survey {
     pub bias: DVector<f64>,
     /// The observations' own covariances, summed under their weights and their squared weights.
     pub own: [DMatrix<f64>; 2],
-    pub contributions: Contributions,
+    pub contributions: Arc<Contributions>,
     pub scatter: Scatter,
 }
 
@@ -95,7 +96,7 @@ impl Criterion<'_> {
             covariance: own[1].clone(),
             bias,
             own,
-            contributions,
+            contributions: Arc::new(contributions),
             scatter,
         })
     }

@@ -50,10 +50,10 @@ impl Fit {
         criterion: &Criterion,
         climber: &Climber,
         stop: Stop,
-        survey: Survey,
+        survey: &Survey,
     ) -> Result<Self> {
         let (specs, theta) = (&climber.specs, &climber.theta);
-        let moments = Moments::new(criterion, &survey);
+        let moments = Moments::new(criterion, survey);
         let statuses = signs::statuses(specs, theta, &moments);
         let parameters = specs.iter().zip(theta).zip(&statuses);
         let parameters = parameters.map(|((spec, &value), &status)| {
@@ -105,7 +105,7 @@ impl Fit {
             log_likelihood_error: survey.covariance[(0, 0)].sqrt(),
             log_likelihood_bias: survey.bias[0],
             is_corrected: false,
-            contributions: Arc::new(survey.contributions),
+            contributions: survey.contributions.clone(),
             size: criterion.size,
             total_weight: criterion.total_weight,
             draws: (!criterion.is_exact()).then(|| {

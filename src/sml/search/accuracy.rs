@@ -16,12 +16,17 @@ const GREATEST_CUT: f64 = 60.0;
 const LOG_LIKELIHOOD_ROOM: f64 = 4.0;
 const LOG_LIKELIHOOD_BUDGET: f64 = 1e6;
 
+/// With a smooth integrand, the standard errors' figure is two or three times the estimates'.
+const SPIKY: f64 = 6.0;
+
 /// A fit's simulation errors, each on the scale of the target.
 #[derive(Debug)]
 pub(crate) struct Accuracy {
     /// The largest: of an estimate's error plus bias in standard errors, twice a standard error's
     /// relative error, or the log likelihood's error over its room.
     pub worst: f64,
+    /// Whether the Hessian's noise is out of all proportion to the score's, and to the target.
+    pub is_spiky: bool,
     /// The estimates' variances, by the inverse Hessian.
     pub variances: DVector<f64>,
     /// Each observation's part in the variances that matter most.
@@ -34,6 +39,7 @@ impl Accuracy {
         let observations = criterion.model.observations();
         Self::measure(fit, criterion, scatter, target).unwrap_or(Self {
             worst: f64::INFINITY,
+            is_spiky: false,
             variances: DVector::zeros(fit.parameters.len()),
             blame: vec![1.0; observations],
         })
@@ -126,6 +132,7 @@ impl Accuracy {
         }
         (worst == 0.0 || blame.iter().sum::<f64>().is_finite()).then_some(Self {
             worst,
+            is_spiky: std_errors.max() > SPIKY * estimates.max().max(0.5 * target),
             variances: bread.diagonal() * mean_weight,
             blame,
         })

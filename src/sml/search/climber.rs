@@ -72,11 +72,11 @@ impl<'a> Climber<'a> {
             self.stage = Stage::Checking;
             shared::measure(criterion, self, &mut survey)?;
         }
-        self.conclude(criterion, stop, survey)
+        self.conclude(criterion, stop, &survey)
     }
 
     /// The fit at the present point, unless a look around shows that it is no maximum.
-    pub fn conclude(&self, criterion: &Criterion, stop: Stop, survey: Survey) -> Result<Fit> {
+    pub fn conclude(&self, criterion: &Criterion, stop: Stop, survey: &Survey) -> Result<Fit> {
         let mut fit = Fit::new(criterion, self, stop, survey)?;
         if fit.stop.is_converged()
             && let Some(stop) = self.separation(criterion, &fit)

@@ -7,6 +7,7 @@ use super::climber::Climber;
 use super::signs;
 use crate::Result;
 use crate::mc::{Draws, Proposal};
+use crate::sml::pass::survey::Survey;
 use crate::sml::{Criterion, Fit, Stage, Stop};
 
 /// Newton steps between adaptations while the maximum is far: proposals soon go stale.
@@ -47,11 +48,14 @@ impl Climber<'_> {
         } else {
             stop
         };
+        let mut is_spiky = false;
         for round in 0.. {
-            let scatter = std::mem::take(&mut survey.scatter);
-            let mut fit = self.conclude(criterion, stop, survey)?;
-            fit.target = Some(goal.target);
-            let accuracy = Accuracy::of(&fit, criterion, &scatter, goal.target);
+            let (fit, accuracy) =
+                self.judge(criterion, &stop, survey, goal, round > 0, &mut is_spiky)?;
+            let mut fit = Fit {
+                target: Some(goal.target),
+                ..fit
+            };
             let is_met = accuracy.worst <= goal.target;
             // Noise can stall a search or bend its Hessian, so one failure earns more draws.
             let has_failed = !fit.stop.is_converged()
@@ -83,6 +87,30 @@ impl Climber<'_> {
         unreachable!("each round raises the draws towards their cap, pins a column or ends the fit")
     }
 
+    /// The fit and its accuracy. Once the Hessian has proved spiky, its secant stands in for it.
+    fn judge(
+        &self,
+        criterion: &Criterion,
+        stop: &Stop,
+        mut survey: Survey,
+        goal: Goal,
+        is_refined: bool,
+        is_spiky: &mut bool,
+    ) -> Result<(Fit, Accuracy)> {
+        let assess = |survey: &Survey| -> Result<_> {
+            let fit = self.conclude(criterion, stop.clone(), survey)?;
+            let accuracy = Accuracy::of(&fit, criterion, &survey.scatter, goal.target);
+            Ok((fit, accuracy))
+        };
+        let (fit, accuracy) = assess(&survey)?;
+        *is_spiky |= is_refined && accuracy.is_spiky;
+        if !(*is_spiky && fit.stop.is_converged()) {
+            return Ok((fit, accuracy));
+        }
+        criterion.smooth_hessian(&fit, &mut survey)?;
+        Ok(assess(&survey).unwrap_or((fit, accuracy)))
+    }
+
     /// Fits on adapted draws of a fixed count.
     pub fn fit_adapted(&mut self, criterion: &mut Criterion) -> Result<Fit> {
         let count = criterion.draws.count();
@@ -102,7 +130,7 @@ impl Climber<'_> {
             self.conclude(
                 criterion,
                 stop,
-                criterion.survey(self.theta.as_slice(), false)?,
+                &criterion.survey(self.theta.as_slice(), false)?,
             )
         };
         self.collinearity(criterion).map(fit).transpose()
