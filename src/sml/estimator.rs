@@ -170,7 +170,7 @@ impl Estimator {
                 format!("{max_draws} is not from 1 to 2³² − 1"),
             ));
         }
-        let first_draws = scouting_draws(model.latent().normal).min(1 << max_draws.ilog2());
+        let first_draws = scouting_draws(model.latent()).min(1 << max_draws.ilog2());
         let draws = self.draws.unwrap_or(Draws::sobol(first_draws).adapted());
         // From inside the pool, a pass finds the other threads awake.
         rayon::scope(|_| {

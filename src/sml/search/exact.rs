@@ -7,7 +7,7 @@ use super::climber::Climber;
 use super::signs;
 use crate::Result;
 use crate::mc::{Draws, Proposal};
-use crate::sml::{Criterion, Fit, Stage, Stop};
+use crate::sml::{Criterion, Fit, Latent, Stage, Stop};
 
 /// Newton steps between adaptations while the maximum is far: proposals soon go stale.
 const STEPS_PER_LESSON: usize = 2;
@@ -27,8 +27,11 @@ pub(crate) struct Goal {
 }
 
 /// The draws that suffice to find the maximum's neighbourhood.
-pub(crate) fn scouting_draws(dimension: usize) -> usize {
-    (Proposal::points_to_learn(dimension) / 2).clamp(32, 512)
+pub(crate) fn scouting_draws(latent: Latent) -> usize {
+    // No proposal smooths the integrand in uniform variables. On a few dozen draws a probit's
+    // criterion has spikes beside a singular covariance, and a search that reaches one stays there.
+    let fewest = if latent.uniform > 0 { 256 } else { 32 };
+    (Proposal::points_to_learn(latent.normal) / 2).clamp(fewest, 512)
 }
 
 impl Climber<'_> {
@@ -86,7 +89,7 @@ impl Climber<'_> {
     /// Fits on adapted draws of a fixed count.
     pub fn fit_adapted(&mut self, criterion: &mut Criterion) -> Result<Fit> {
         let count = criterion.draws.count();
-        let few = count.min(scouting_draws(criterion.latent.normal));
+        let few = count.min(scouting_draws(criterion.latent));
         criterion.counts_mut().fill(few);
         self.approach(criterion, self.near(criterion))?;
         if let Some(fit) = self.unidentified(criterion)? {
@@ -115,7 +118,7 @@ impl Climber<'_> {
         }
         let count = (plain.draws.count() / 4)
             .next_power_of_two()
-            .clamp(4 * scouting_draws(plain.latent.normal), MOST_FOR_DISTANCE);
+            .clamp(4 * scouting_draws(plain.latent), MOST_FOR_DISTANCE);
         let Ok(mut criterion) =
             Criterion::new(plain.model, Draws::sobol(count).adapted(), plain.seed)
         else {
