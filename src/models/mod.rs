@@ -11,6 +11,7 @@ mod logit;
 mod mixed;
 
 mod mixing;
+mod probit;
 mod simulator;
 mod start;
 mod tape;
@@ -18,5 +19,6 @@ mod tape;
 pub use coefficients::Coefficients;
 pub use custom::Custom;
 pub use logit::{LogitBuilder, MixedLogit};
+pub use probit::Probit;
 pub use simulator::Simulator;
 pub use tape::{Condition, Real};

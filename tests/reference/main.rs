@@ -22,4 +22,5 @@ mod invariance;
 mod logits;
 #[cfg(target_os = "linux")]
 mod memory;
+mod probit;
 mod specification;

@@ -21,6 +21,7 @@ mod mc;
 mod measurements;
 mod normal_box;
 mod plan;
+mod probit;
 mod recovery;
 mod search_control;
 mod settings;
