@@ -1,4 +1,4 @@
-# Fit one mixed logit case with mlogit and print the result as one JSON line.
+# Fit one mixed logit or probit case with mlogit and print the result as one JSON line.
 
 suppressPackageStartupMessages(library(mlogit))
 
@@ -46,20 +46,29 @@ load_data <- function(spec) {
   if (!is.null(spec$availability)) data <- data[data[[spec$availability]] == 1, ]
   data$id <- match(data$id, unique(data$id))
   data$choice <- data$choice == 1
+  # A probit's errors are differences from the first level.
+  if (!is.null(spec$alternatives)) data$alt <- factor(data$alt, levels = spec$alternatives)
   dfidx::dfidx(data, idx = list(c("situation", "id"), "alt"), choice = "choice")
 }
 
-fit_arguments <- function(spec, data, draws) {
+mixing_arguments <- function(spec) {
   random <- unlist(spec$random)[intersect(spec$variables, names(spec$random))]
-  defaults <- list(
-    formula = as.formula(paste("choice ~", paste(spec$variables, collapse = " + "), "| 0")),
-    data = data,
+  list(
     rpar = setNames(DISTRIBUTIONS[random], names(random)),
-    R = draws,
     halton = NA,
     panel = isTRUE(spec$panel),
     correlation = isTRUE(spec$correlated)
   )
+}
+
+fit_arguments <- function(spec, data, draws) {
+  defaults <- list(
+    formula = as.formula(paste("choice ~", paste(spec$variables, collapse = " + "), "| 0")),
+    data = data,
+    R = draws
+  )
+  # mlogit's probit takes pseudo-random draws, whatever `halton` says.
+  defaults <- c(defaults, if (isTRUE(spec$probit)) list(probit = TRUE) else mixing_arguments(spec))
   defaults$start <- spec[["start"]]
   modifyList(defaults, as.list(spec$mlogit))
 }
@@ -76,6 +85,18 @@ coefficient_table <- function(model, correlated) {
   table
 }
 
+# Renames mlogit's <column>.<row> to chol.<row>.<column>, and makes the diagonal positive.
+with_cholesky_names <- function(table, alternatives) {
+  for (column in alternatives[-1]) {
+    own <- match(paste(column, alternatives, sep = "."), rownames(table))
+    diagonal <- own[alternatives == column]
+    at <- own[!is.na(own)]
+    if (!is.na(diagonal) && table[diagonal, 1] < 0) table[at, 1] <- -table[at, 1]
+    rownames(table)[at] <- paste("chol", alternatives[!is.na(own)], column, sep = ".")
+  }
+  table
+}
+
 # Peak resident memory of the whole process in MiB (Linux only).
 peak_mb <- function() {
   line <- grep("^VmHWM:", readLines("/proc/self/status"), value = TRUE)
@@ -89,11 +110,16 @@ main <- function(args) {
   draws <- as.integer(args[2])
   spec <- load_spec(args[1])
   if (!is.null(spec$wtp_price)) fail("mlogit has no willingness-to-pay space", EXIT_UNSUPPORTED)
-  arguments <- fit_arguments(spec, load_data(spec), draws)
+  if (isTRUE(spec$probit) && length(spec$random) > 0L) {
+    fail("mlogit's probit has no random coefficients", EXIT_UNSUPPORTED)
+  }
+  data <- load_data(spec)
+  arguments <- fit_arguments(spec, data, draws)
 
   seconds <- system.time(model <- do.call("mlogit", arguments))[["elapsed"]]
 
   table <- coefficient_table(model, isTRUE(spec$correlated))
+  if (isTRUE(spec$probit)) table <- with_cholesky_names(table, levels(dfidx::idx(data, 2)))
   result <- list(
     peer = "mlogit",
     version = packageDescription("mlogit")$Version,
