@@ -12,11 +12,12 @@
 //! is that of the Lagrangian along the tangents ∇bᵢ, which take one more sweep forward.
 
 use super::factor::{Factor, by_rows, packed};
-use crate::models::kernel::pair_count;
+use crate::models::kernel::{pair_count, pairs};
 use crate::simd::{
-    self, Rows, Select, Simd, SimdBase, SimdFloat, SimdMask, Truncated, Vector, load, splat,
+    self, LANES, Rows, Select, Simd, SimdBase, SimdFloat, SimdMask, Truncated, Vector, load, splat,
     vectorized, vectors, vectors_mut,
 };
+use crate::sml::TILE;
 
 /// Past this limit z − b has lost so many digits that the tail's series gives a better ∂z/∂b.
 const REMOTE: f64 = 1e3;
@@ -58,11 +59,11 @@ pub(super) struct Recursion {
     curvatures: Rows,
     /// ∂ℓ/∂C, a row per element.
     of_factor: Rows,
-    /// ∇b, a row per rival and parameter.
+    /// ∇b, a row per parameter and rival.
     tangents: Rows,
-    /// The gradient of the Lagrangian's slope in one b, a row per parameter.
+    /// The gradient of the Lagrangian's slope in each b, likewise.
     responses: Rows,
-    /// The part of it that comes from C's own change, a row per free element of L.
+    /// The part of it that comes from C's own change, a row per free element of L and rival.
     couplings: Rows,
     row: Rows,
 }
@@ -166,74 +167,73 @@ impl Recursion {
     /// Adds ∇²ℓ to a row for each pair of these many parameters. It follows the gradients.
     pub fn add_hessians(&mut self, contest: &Contest, parameters: usize, hessians: &mut Rows) {
         let (factor, width) = (&*contest.factor, self.limits.width());
-        let regressors = contest.regressors();
-        let elements = parameters - regressors;
-        self.tangents.reshape(factor.size() * parameters, width);
-        self.responses.reshape(parameters, width);
-        self.couplings.reshape(elements, width);
+        let (rivals, regressors) = (factor.size(), contest.regressors());
+        self.tangents.reshape(parameters * rivals, width);
+        self.responses.reshape(parameters * rivals, width);
+        self.couplings
+            .reshape((parameters - regressors) * rivals, width);
         vectorized!(simd => {
-            for i in 0..factor.size() {
-                self.set_tangents(simd, contest, i);
-                self.set_responses(simd, factor, i);
-                let tangents = &mut self.tangents.all_mut()[i * parameters * width..][..parameters * width];
-                let mut rows = hessians.all_mut().chunks_exact_mut(width);
-                for (q, tangent) in tangents.chunks_exact(width).enumerate() {
-                    for (p, out) in (q..parameters).zip(&mut rows) {
-                        simd::add_product(simd, out, &self.responses[p], tangent);
-                        if q >= regressors {
-                            simd::add_product(simd, out, &tangents[p * width..], &self.couplings[q - regressors]);
-                        }
-                    }
-                }
-                // Later limits need only ∇z.
-                for tangent in tangents.chunks_exact_mut(width).filter(|_| i + 1 < factor.size()) {
-                    simd::multiply(simd, tangent, &self.slopes[i]);
-                }
+            for i in 0..rivals {
+                self.set_tangents(simd, contest, parameters, i);
+                self.set_responses(simd, contest, parameters, i);
             }
-            // The pairs of L's elements come last.
-            let first = pair_count(parameters) - pair_count(elements);
-            for (pair, second) in factor.second().enumerate() {
-                add_combination(simd, &mut hessians[first + pair], 1.0, second, self.of_factor.all());
+            match width.is_multiple_of(TILE) {
+                true => self.add_pairs::<_, { TILE / LANES }>(simd, contest, parameters, hessians),
+                false => self.add_pairs::<_, 1>(simd, contest, parameters, hessians),
             }
         });
     }
 
-    /// Sets ∇bᵢ, given ∇z in the earlier rivals' rows.
+    /// Sets ∇bᵢ, given those of the earlier rivals.
     #[inline(always)]
-    fn set_tangents<S: Simd>(&mut self, simd: S, contest: &Contest, i: usize) {
+    fn set_tangents<S: Simd>(&mut self, simd: S, contest: &Contest, parameters: usize, i: usize) {
         let (factor, lead) = (&*contest.factor, contest.lead(i));
-        let (parameters, width) = (self.responses.count(), self.responses.width());
+        let (rivals, width) = (factor.size(), self.limits.width());
         let scale = -factor.at(i, i).recip();
         for p in 0..parameters {
-            let (earlier, tangent) = self.tangents.split_at_row(i * parameters + p);
+            let tangent = &mut self.tangents[p * rivals + i];
             tangent.fill(lead.get(p).map_or(0.0, |lead| scale * lead));
             if let Some(element) = p.checked_sub(lead.len()) {
                 let changes = &factor.first(element)[packed(i, 0)..];
                 add_combination(simd, tangent, scale, &changes[..i], self.draws.all());
                 add_unless_zero(simd, tangent, scale * changes[i], &self.limits[i]);
             }
-            for j in 0..i {
-                let of_draw = &earlier[(j * parameters + p) * width..];
-                simd::add_scaled(simd, tangent, scale * factor.at(i, j), of_draw);
+        }
+        for j in 0..i {
+            // ∂bᵢ/∂bⱼ, through zⱼ.
+            let link = &mut self.row[0];
+            link.copy_from_slice(&self.slopes[j]);
+            simd::scale(simd, link, scale * factor.at(i, j));
+            for p in 0..parameters {
+                let (earlier, tangent) = self.tangents.split_at_row(p * rivals + i);
+                simd::add_product(simd, tangent, link, &earlier[(p * rivals + j) * width..]);
             }
         }
     }
 
     /// Sets the couplings μᵢ∇Cᵢᵢ + (∂zᵢ/∂bᵢ) Σ μₖ∇Cₖᵢ over k > i, and the responses, which add κᵢ∇bᵢ.
     #[inline(always)]
-    fn set_responses<S: Simd>(&mut self, simd: S, factor: &Factor, i: usize) {
-        let parameters = self.responses.count();
-        let regressors = parameters - self.couplings.count();
+    fn set_responses<S: Simd>(&mut self, simd: S, contest: &Contest, parameters: usize, i: usize) {
+        let (factor, regressors) = (&*contest.factor, contest.regressors());
+        let rivals = factor.size();
         for p in 0..parameters {
-            let (response, tangent) = (&mut self.responses[p], &self.tangents[i * parameters + p]);
-            simd::set_product(simd, response, &self.curvatures[i], tangent);
+            let response = &mut self.responses[p * rivals + i];
+            simd::set_product(
+                simd,
+                response,
+                &self.curvatures[i],
+                &self.tangents[p * rivals + i],
+            );
             let Some(element) = p.checked_sub(regressors) else {
                 continue;
             };
-            let (coupling, changes) = (&mut self.couplings[element], factor.first(element));
+            let (coupling, changes) = (
+                &mut self.couplings[element * rivals + i],
+                factor.first(element),
+            );
             coupling.fill(0.0);
-            if i + 1 < factor.size() {
-                for k in i + 1..factor.size() {
+            if i + 1 < rivals {
+                for k in i + 1..rivals {
                     add_unless_zero(simd, coupling, changes[packed(k, i)], &self.multipliers[k]);
                 }
                 simd::multiply(simd, coupling, &self.slopes[i]);
@@ -241,6 +241,71 @@ impl Recursion {
             add_unless_zero(simd, coupling, changes[packed(i, i)], &self.multipliers[i]);
             simd::add_scaled(simd, response, 1.0, coupling);
         }
+    }
+
+    /// Adds Σ responseᵢ ∇bᵢ′ + ∇bᵢ couplingᵢ′, and what C's own curvature gives.
+    ///
+    /// It takes `N` vectors of draws at a time, so that sums stay in registers and rows in the cache.
+    #[inline(always)]
+    fn add_pairs<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        contest: &Contest,
+        parameters: usize,
+        hessians: &mut Rows,
+    ) {
+        let (rivals, regressors) = (contest.factor.size(), contest.regressors());
+        let stride = hessians.width() / (N * LANES);
+        let [tangents, responses, couplings, of_factor] = [
+            &self.tangents,
+            &self.responses,
+            &self.couplings,
+            &self.of_factor,
+        ]
+        .map(|rows| vectors(rows.all()).as_chunks::<N>().0);
+        let hessians = vectors_mut(hessians.all_mut()).as_chunks_mut::<N>().0;
+        for tile in 0..stride {
+            let at = |p: usize, i: usize| (p * rivals + i) * stride + tile;
+            let mut second = contest.factor.second();
+            for (pair, (p, q)) in pairs(parameters).enumerate() {
+                let out = &mut hessians[pair * stride + tile];
+                let mut sums = [splat(simd, 0.0); N];
+                for i in 0..rivals {
+                    add_products(simd, &mut sums, &responses[at(p, i)], &tangents[at(q, i)]);
+                }
+                if let Some(element) = q.checked_sub(regressors) {
+                    for i in 0..rivals {
+                        add_products(
+                            simd,
+                            &mut sums,
+                            &tangents[at(p, i)],
+                            &couplings[at(element, i)],
+                        );
+                    }
+                    for (k, &bend) in second.next().unwrap_or_default().iter().enumerate() {
+                        for (sum, row) in sums.iter_mut().zip(&of_factor[k * stride + tile]) {
+                            *sum = load(simd, row).mul_add(bend, *sum);
+                        }
+                    }
+                }
+                for (out, sum) in out.iter_mut().zip(sums) {
+                    *out = *(load(simd, out) + sum);
+                }
+            }
+        }
+    }
+}
+
+/// sums += ab, for a few vectors.
+#[inline(always)]
+fn add_products<S: Simd, const N: usize>(
+    simd: S,
+    sums: &mut [Vector<S>; N],
+    a: &[[f64; LANES]; N],
+    b: &[[f64; LANES]; N],
+) {
+    for k in 0..N {
+        sums[k] = load(simd, &a[k]).mul_add(load(simd, &b[k]), sums[k]);
     }
 }
 
