@@ -8,6 +8,7 @@ mod recursion;
 mod simulate;
 
 use std::collections::HashSet;
+use std::ops::Deref;
 
 use self::ghk::Ghk;
 use super::Coefficients;
@@ -19,7 +20,7 @@ use super::logit::Linear;
 use super::mixed::{Mixed, model_by_mixing};
 use super::mixing::Mixing;
 use crate::data::{Answer, Choices};
-use crate::sml::{Derived, Description, Model};
+use crate::sml::{Derived, Description, Model, ParameterSpec};
 use crate::{Error, Result};
 
 /// The most alternatives in one situation. A draw's cost grows with their square.
@@ -170,12 +171,46 @@ impl Probit {
         regressors.iter().filter_map(|one| one.mean()).count()
     }
 
-    fn mixed(&self) -> Mixed<'_> {
-        Mixed {
+    fn mixed(&self) -> MixedProbit<'_> {
+        let mixed = Mixed {
             mixing: &self.mixing,
             kernel: &self.ghk,
             population: &self.population,
+        };
+        MixedProbit {
+            mixed,
+            probit: self,
         }
+    }
+}
+
+/// [`Mixed`], but for how it starts.
+struct MixedProbit<'a> {
+    mixed: Mixed<'a>,
+    probit: &'a Probit,
+}
+
+impl MixedProbit<'_> {
+    /// Holds L meanwhile. The pilot fit for random coefficients has too few draws to find it, and
+    /// would run to a singular one.
+    fn refine_start(&self, parameters: &mut [ParameterSpec]) -> Result<()> {
+        let first = self.probit.first_element();
+        let elements = first..first + self.probit.ghk.covariance.free().count();
+        let free = parameters[elements.clone()].to_vec();
+        for spec in &mut parameters[elements.clone()] {
+            (spec.lower, spec.upper) = (spec.start, spec.start);
+        }
+        self.mixed.refine_start(parameters)?;
+        parameters[elements].clone_from_slice(&free);
+        Ok(())
+    }
+}
+
+impl<'a> Deref for MixedProbit<'a> {
+    type Target = Mixed<'a>;
+
+    fn deref(&self) -> &Mixed<'a> {
+        &self.mixed
     }
 }
 
