@@ -144,6 +144,14 @@ fn probabilities_far_below_the_smallest_number_keep_their_logarithm() {
             .unwrap();
         assert_relative("ln P", at.value, 2.0 * tail, 1e-13);
         assert_relative("its slope", at.gradient[0], -2.0 * (x + x.recip()), 1e-7);
+        if x < 1e5 {
+            assert_relative(
+                "its curvature",
+                at.hessian[(0, 0)],
+                -2.0 * (1.0 - x.powi(-2)),
+                1e-6,
+            );
+        }
     }
 }
 
@@ -226,6 +234,43 @@ fn recovers_a_slope_under_independent_errors() {
         &simulate_and_fit(Probit::independent, shape, slope(), &truth),
         &truth,
     );
+}
+
+#[test]
+fn implied_quantities_and_signs_follow_from_the_factor() {
+    let model = Probit::new(
+        &choices(&cross_section(&[0.0, 1.0, 2.0, 3.0], &[0])),
+        slope(),
+    )
+    .unwrap();
+    // L's rows are (1), (3, −4) and (2, 1, 2).
+    let theta = [0.5, 3.0, -4.0, 2.0, 1.0, 2.0];
+    assert_eq!(
+        model.canonical(&theta).unwrap(),
+        [0.5, 3.0, 4.0, 2.0, -1.0, 2.0]
+    );
+    let expected = [
+        ("sd.2", 5.0),
+        ("sd.3", 3.0),
+        ("corr.2.1", 0.6),
+        ("corr.3.1", 2.0 / 3.0),
+        ("corr.3.2", 2.0 / 15.0),
+    ];
+    for (k, (name, value)) in expected.into_iter().enumerate() {
+        let found = &model.derived(&theta)[k];
+        assert_eq!(found.name, format!("error.{name}"));
+        assert_within(name, found.value, value, 1e-15);
+        for (p, &slope) in found.gradient.iter().enumerate() {
+            let mut moved = theta;
+            moved[p] += 1e-7;
+            assert_within(
+                name,
+                slope,
+                (model.derived(&moved)[k].value - value) / 1e-7,
+                1e-6,
+            );
+        }
+    }
 }
 
 #[test]
