@@ -6,7 +6,8 @@ use std::process::Command;
 
 use serde::Deserialize;
 use simlik::data::{Choices, Table};
-use simlik::models::{Coefficients, MixedLogit};
+use simlik::models::{Coefficients, LogitBuilder, MixedLogit, Probit};
+use simlik::sml::{Estimator, Fit};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -14,7 +15,13 @@ pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + S
 struct Spec {
     data: PathBuf,
     variables: Vec<String>,
+    #[serde(default)]
     random: HashMap<String, String>,
+    #[serde(default)]
+    dummies: HashMap<String, Vec<String>>,
+    wtp_price: Option<String>,
+    #[serde(default)]
+    probit: bool,
     availability: Option<String>,
     #[serde(default)]
     correlated: bool,
@@ -32,6 +39,8 @@ pub struct Case {
     pub table: Table,
     pub choices: Choices,
     pub coefficients: Coefficients,
+    price: Option<String>,
+    is_probit: bool,
 }
 
 pub fn folder(variable: &str) -> Result<PathBuf> {
@@ -44,7 +53,16 @@ impl Case {
     pub fn load(name: &'static str) -> Result<Self> {
         let specs: HashMap<String, Spec> = serde_json::from_str(include_str!("cases.json"))?;
         let spec = &specs[name];
-        let table = Table::read_csv(folder("SIMLIK_REFERENCE_DIR")?.join(&spec.data))?;
+        let mut table = Table::read_csv(folder("SIMLIK_REFERENCE_DIR")?.join(&spec.data))?;
+        for (column, levels) in &spec.dummies {
+            for level in levels {
+                let dummy: Vec<_> = table
+                    .text(column)?
+                    .map(|cell| f64::from(cell.as_deref() == Some(level)))
+                    .collect();
+                table = table.with_numbers(format!("{column}_{level}"), dummy)?;
+            }
+        }
         let mut layout = Choices::long(&table)
             .person("id")
             .situation("situation")
@@ -71,6 +89,8 @@ impl Case {
             choices: layout.build()?,
             table,
             coefficients,
+            price: spec.wtp_price.clone(),
+            is_probit: spec.probit,
         })
     }
 
@@ -86,7 +106,19 @@ impl Case {
     }
 
     pub fn model(&self) -> simlik::Result<MixedLogit> {
-        MixedLogit::new(&self.choices, self.coefficients.clone())
+        let builder = MixedLogit::builder(&self.choices, self.coefficients.clone());
+        self.price
+            .iter()
+            .fold(builder, LogitBuilder::willingness_to_pay)
+            .build()
+    }
+
+    /// Builds the model and fits it.
+    pub fn fit(&self, estimator: &Estimator) -> simlik::Result<Fit> {
+        match self.is_probit {
+            true => estimator.fit(&Probit::new(&self.choices, self.coefficients.clone())?),
+            false => estimator.fit(&self.model()?),
+        }
     }
 }
 

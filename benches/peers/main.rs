@@ -74,27 +74,29 @@ fn seconds<T>(runs: u64, job: impl Fn(u64) -> simlik::Result<T>) -> Result<f64> 
 
 /// Whole fits: building the model, its starting values, the search and the covariance.
 fn equal_draws() -> Result<()> {
-    println!("| data | Halton draws | xlogit | simlik | ratio | xlogit's ln L | simlik's ln L |");
+    println!("| data | Halton draws | peer | simlik | ratio | peer's ln L | simlik's ln L |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
-    for case in [Case::load("electricity")?, Case::load("swissmetro")?] {
-        for draws in [500, 2000] {
-            let theirs = Peer::Xlogit.fit(&case, draws)?;
-            let fit = |_| {
-                Estimator::new()
-                    .draws(Draws::halton(draws))
-                    .fit(&case.model()?)
-            };
-            let ours = seconds(9, fit)?;
-            println!(
-                "| {} | {draws} | {:.2} s | {:.0} ms | {:.0}× | {:.4} | {:.4} |",
-                case.name,
-                theirs.seconds,
-                1e3 * ours,
-                theirs.seconds / ours,
-                theirs.log_likelihood,
-                fit(0)?.log_likelihood(),
-            );
-        }
+    for (name, peer, draws) in [
+        ("electricity", Peer::Xlogit, 500),
+        ("electricity", Peer::Xlogit, 2000),
+        ("swissmetro", Peer::Xlogit, 500),
+        ("swissmetro", Peer::Xlogit, 2000),
+        ("yogurt_wtp", Peer::Xlogit, 500),
+        ("electricity_correlated", Peer::Mlogit, 500),
+        ("mode_probit", Peer::Mlogit, 500),
+    ] {
+        let case = Case::load(name)?;
+        let theirs = peer.fit(&case, draws)?;
+        let fit = |_| case.fit(&Estimator::new().draws(Draws::halton(draws)));
+        let ours = seconds(9, fit)?;
+        println!(
+            "| {name} | {draws} | {peer:?} {:.2} s | {:.0} ms | {:.0}× | {:.4} | {:.4} |",
+            theirs.seconds,
+            1e3 * ours,
+            theirs.seconds / ours,
+            theirs.log_likelihood,
+            fit(0)?.log_likelihood(),
+        );
     }
     Ok(())
 }

@@ -52,7 +52,7 @@ impl Marks<'_> {
         match self {
             Self::None => false,
             Self::Choice(chosen) => chosen[row],
-            Self::Ranking(_, ranks) => ranks[row] == 1.0,
+            Self::Ranking(_, ranks) => ranks[row] >= 1.0,
             Self::BestWorst(best, worst) => best[row] || worst[row],
         }
     }

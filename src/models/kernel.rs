@@ -29,6 +29,11 @@ pub(super) trait Kernel: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Whether the rough fit that finds the starts must leave this coefficient where it is.
+    fn is_fragile(&self, _coefficient: usize) -> bool {
+        false
+    }
+
     /// Sets where a fit with fixed coefficients should start. Their bounds are the user's.
     fn start(&self, _population: &Population, _coefficients: &mut [ParameterSpec]) -> Result<()> {
         Ok(())

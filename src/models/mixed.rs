@@ -50,7 +50,7 @@ impl Model for Mixed<'_> {
         self.mixing
             .set_coefficients(person, theta, &block.draws, chain);
         gradients.reshape(count, width);
-        let mut hessians = block.wants_hessian.then(|| {
+        let hessians = block.wants_hessian.then(|| {
             hessians.reshape(pair_count(count), width);
             hessians
         });
@@ -61,7 +61,7 @@ impl Model for Mixed<'_> {
         let outputs = Outputs {
             log_values: &mut block.log_values[0],
             gradients: gradients.all_mut(),
-            hessians: hessians.as_deref_mut(),
+            hessians,
             scratch,
         };
         self.kernel.evaluate(person, inputs, outputs);

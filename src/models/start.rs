@@ -30,9 +30,12 @@ pub(super) fn fit_fixed(
             .collect(),
     )?;
     let mut specs = coefficients.to_vec();
-    specs
-        .iter_mut()
-        .for_each(|spec| spec.start = spec.clamp(spec.start));
+    for (k, spec) in specs.iter_mut().enumerate() {
+        spec.start = spec.clamp(spec.start);
+        if kernel.is_fragile(k) {
+            (spec.lower, spec.upper) = (spec.start, spec.start);
+        }
+    }
     let estimator = match kernel.uniforms() {
         0 => Estimator::new(),
         _ => Estimator::new().draws(Draws::sobol(32)),

@@ -14,6 +14,7 @@ mod coverage;
 mod default_fit;
 mod panel;
 mod simulation_error;
+mod willingness_to_pay;
 
 use rayon::prelude::*;
 

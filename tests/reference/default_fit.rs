@@ -52,7 +52,7 @@ pub fn check_model(case: &Case, model: &dyn Model) {
         .map(|fit| fit.log_likelihood() - case.log_likelihood));
     let draws = fits
         .iter()
-        .map(|fit| fit.draws().unwrap().count())
+        .map(|fit| fit.draws().map_or(0, |draws| draws.count()))
         .sum::<usize>()
         / fits.len();
     println!(

@@ -22,4 +22,6 @@ mod invariance;
 mod logits;
 #[cfg(target_os = "linux")]
 mod memory;
+mod probit;
 mod specification;
+mod variants;

@@ -51,6 +51,10 @@ fn path(relative: &str) -> PathBuf {
     path
 }
 
+pub fn table(file: &str) -> Table {
+    Table::read_csv(path(&format!("data/{file}"))).unwrap()
+}
+
 impl Case {
     pub fn named(name: &str) -> Self {
         let text = std::fs::read_to_string(path("references/fits.json")).unwrap();
@@ -60,7 +64,7 @@ impl Case {
     }
 
     pub fn table(&self) -> Table {
-        Table::read_csv(path(&format!("data/{}", self.file))).unwrap()
+        table(&self.file)
     }
 
     /// The choices in this case's table, or in an edited copy of it.
