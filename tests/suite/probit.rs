@@ -237,7 +237,15 @@ fn recovers_a_slope_under_independent_errors() {
 }
 
 #[test]
-fn implied_quantities_and_signs_follow_from_the_factor() {
+fn a_nearly_singular_covariance_is_fitted() {
+    let truth = [("x0", 0.8), ("chol.2.1", -1.0), ("chol.2.2", 0.05)];
+    let fit = simulate_and_fit(Probit::new, Shape::balanced(150, 1, 3, 1), slope(), &truth);
+    let found = fit.parameter("chol.2.2").unwrap();
+    assert_within("chol.2.2", found.estimate, 0.05, 3.5 * found.std_error);
+}
+
+#[test]
+fn implied_quantities_follow_from_the_factor() {
     let model = Probit::new(
         &choices(&cross_section(&[0.0, 1.0, 2.0, 3.0], &[0])),
         slope(),
@@ -245,10 +253,7 @@ fn implied_quantities_and_signs_follow_from_the_factor() {
     .unwrap();
     // L's rows are (1), (3, −4) and (2, 1, 2).
     let theta = [0.5, 3.0, -4.0, 2.0, 1.0, 2.0];
-    assert_eq!(
-        model.canonical(&theta).unwrap(),
-        [0.5, 3.0, 4.0, 2.0, -1.0, 2.0]
-    );
+
     let expected = [
         ("sd.2", 5.0),
         ("sd.3", 3.0),

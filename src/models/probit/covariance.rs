@@ -8,6 +8,10 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use super::factor::{by_rows, packed};
 use crate::sml::{Derived, ParameterSpec};
 
+/// In small samples the likelihood is often highest at a singular covariance, where the simulator is
+/// a step function and no search settles. Stopping here costs about 0.01 of log likelihood.
+const LEAST_DIAGONAL: f64 = 0.05;
+
 #[derive(Clone, Debug)]
 pub(super) enum ErrorCovariance {
     /// Independent errors of variance ½, so that each difference has variance 1.
@@ -56,26 +60,21 @@ impl ErrorCovariance {
                 1.0 / (c * (c + 1.0))
             };
             let name = format!("chol.{}.{}", names[row], names[column]);
-            ParameterSpec::new(name, FRAC_1_SQRT_2 * square.sqrt())
+            let spec = ParameterSpec::new(name, FRAC_1_SQRT_2 * square.sqrt());
+            match row == column {
+                true => spec.bounded(LEAST_DIAGONAL, f64::INFINITY),
+                false => spec,
+            }
         };
         let mut specs: Vec<_> = self.free().map(spec).collect();
         if let Some(first) = specs.first_mut() {
             first.note = Some(format!(
-                "errors are differences from that of `{0}`, and chol.{1}.{1} is 1",
+                "errors are differences from that of `{0}`, chol.{1}.{1} is 1, and a diagonal element on its \
+                 bound of {LEAST_DIAGONAL} means that the data want a singular covariance",
                 names[0], names[1]
             ));
         }
         specs
-    }
-
-    /// Negates each column whose diagonal is negative, which leaves LL′ as it is.
-    pub fn make_positive(&self, elements: &mut [f64]) {
-        let before = elements.to_vec();
-        for ((_, column), element) in self.free().zip(elements) {
-            if loading(&before, column, column) < 0.0 {
-                *element = 0.0 - *element;
-            }
-        }
     }
 
     /// The differences' standard deviations and correlations, if the free elements start at `theta[first]`.

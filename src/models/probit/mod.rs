@@ -196,13 +196,8 @@ fn check_situations(choices: &Choices) -> Result<()> {
 }
 
 model_by_mixing!(impl Model for Probit {
-    fn derived(&self, theta: &[f64]) -> Vec<Derived> {
-        [self.mixed().derived(theta), self.ghk.covariance.derived(theta, self.first_element())].concat()
-    }
+fn derived(&self, theta: &[f64]) -> Vec<Derived> {
+    [self.mixed().derived(theta), self.ghk.covariance.derived(theta, self.first_element())].concat()
+}
 
-    fn canonical(&self, theta: &[f64]) -> Option<Vec<f64>> {
-        let mut positive = theta.to_vec();
-        self.ghk.covariance.make_positive(&mut positive[self.first_element()..]);
-        (positive != theta).then_some(positive)
-    }
 });
