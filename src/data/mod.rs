@@ -1,7 +1,7 @@
 //! Tables, and checked views of them.
 //!
 //! A [`Table`] holds named columns, from a file or from memory. [`Choices`] reads one as
-//! discrete choices, and a [`Sample`] says how observations are weighted and clustered.
+//! discrete choices, [`Panel`] as repeated outcomes, and a [`Sample`] says how observations are weighted and clustered.
 
 mod answers;
 mod cell;
@@ -9,6 +9,7 @@ mod choices;
 mod column;
 mod grouping;
 mod long;
+mod panel;
 mod people;
 mod read;
 mod sample;
@@ -19,6 +20,7 @@ mod tests;
 pub(crate) use answers::{Answer, Pick};
 pub use choices::Choices;
 pub use long::LongFormat;
+pub use panel::{Panel, PanelFormat};
 pub(crate) use people::{Categories, People};
 pub use sample::{Sample, Weighting};
 pub use table::Table;

@@ -2,13 +2,16 @@
 //!
 //! A coefficient is a link of its index, β = g(v), with v = μ + σ h(u) and u standard normal.
 
-use std::f64::consts::{SQRT_2, TAU};
+use std::f64::consts::{FRAC_2_PI, SQRT_2, TAU};
 
 use crate::simd::{self, Select, Simd, SimdBase, SimdFloat, Vector, splat};
 
 /// The censored normal's corner is rounded within this many σ of zero. A sharp corner holds part
 /// of the likelihood's curvature in a point that no draw hits, and standard errors would miss it.
 pub(super) const CORNER: f64 = 0.02;
+
+/// Φ⁻¹(¾).
+const NORMAL_QUARTILE: f64 = 0.6744897501960817;
 
 /// Terms of the Hermite series for a covariance. A censored normal's fall as n to the power −5/2.
 const SERIES: usize = 400;
@@ -26,6 +29,8 @@ pub(super) enum Distribution {
     Triangular,
     /// Its index is μ h(u), with no σ.
     ZeroBoundedTriangular,
+    /// A frontier's inefficiency. Its h rises with u: |u| would give the posterior two modes.
+    HalfNormal,
 }
 
 impl Distribution {
@@ -58,7 +63,7 @@ impl Distribution {
     /// What a reader of its parameters must know.
     pub fn note(self) -> Option<String> {
         let formula = match self {
-            Self::Fixed | Self::Positive | Self::Normal => return None,
+            Self::Fixed | Self::Positive | Self::Normal | Self::HalfNormal => return None,
             Self::Lognormal { sign } if sign < 0.0 => {
                 "−exp(mean + sd·z), so its mean and sd are on the log scale"
             }
@@ -76,6 +81,9 @@ impl Distribution {
     /// h(u), for an index that is not normal.
     #[inline(always)]
     pub fn shape<S: Simd>(self, u: Vector<S>) -> Vector<S> {
+        if self == Self::HalfNormal {
+            return -simd::normal_quantile((simd::normal_cdf(-u).0 * 0.5).max(f64::MIN_POSITIVE));
+        }
         let tails = simd::normal_cdf(-u.abs()).0 * 2.0;
         let rest = if self == Self::Uniform {
             tails
@@ -125,6 +133,10 @@ impl Distribution {
     pub fn moments(self, mu: f64, sigma: f64) -> [f64; 3] {
         match self {
             Self::Fixed | Self::Positive | Self::Normal => [mu, mu, sigma],
+            Self::HalfNormal => {
+                let mean = FRAC_2_PI.sqrt();
+                [mean, NORMAL_QUARTILE, (1.0 - mean * mean).sqrt()].map(|unit| unit * sigma)
+            }
             Self::Uniform => [mu, mu, sigma / 3f64.sqrt()],
             Self::Triangular => [mu, mu, sigma / 6f64.sqrt()],
             Self::ZeroBoundedTriangular => [mu, mu, mu.abs() / 6f64.sqrt()],

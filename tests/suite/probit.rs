@@ -335,7 +335,10 @@ fn refuses_what_it_cannot_fit() {
 
     let model = ordered(&["0", "1", "2"]).unwrap();
     refused(model.simulate([("x0", 1.0)], 1), &["chol.2.1"]);
-    refused(Estimator::new().hold("chol.2.2", 0.0).fit(&model), &["at least 0.05"]);
+    refused(
+        Estimator::new().hold("chol.2.2", 0.0).fit(&model),
+        &["at least 0.05"],
+    );
     let table = cross_section(&[0.0, 1.0, 2.0], &[0]);
     let table = table.with_numbers("error.sd.2", [1.0, 0.0, 3.0]).unwrap();
     refused(

@@ -4,7 +4,7 @@ mod builder;
 mod linear;
 mod scaled;
 mod simulate;
-mod tile;
+
 mod utility;
 
 use std::sync::Arc;

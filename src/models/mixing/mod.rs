@@ -158,6 +158,12 @@ impl Mixing {
                 .for_each(|term| term.draw = Some(row));
             return Ok(());
         }
+        if distribution == Distribution::HalfNormal {
+            // It has no mirror image, so its scale is bounded where the others are free to cross zero.
+            self.coefficients[k].loadings = 1;
+            let spec = ParameterSpec::new("sigma_u", 0.5).bounded(0.0, f64::INFINITY);
+            return self.add_term(k, spec, None, Some(row));
+        }
         for l in 0..=k {
             let other = &self.coefficients[l];
             let (name, column) = match (block, other.draw) {
