@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "criterion's macros define public functions")]
 
+#[allow(dead_code, reason = "the other benchmark uses the rest")]
 mod simulated;
 
 use criterion::{Throughput, criterion_group, criterion_main};

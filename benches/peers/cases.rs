@@ -143,21 +143,37 @@ impl Peer {
             Self::Xlogit => ("python/bin/python", "fit_xlogit.py"),
             Self::Mlogit => ("r/bin/Rscript", "fit_mlogit.R"),
         };
-        let fit: PeerFit = serde_json::from_slice(&run_script(
+        PeerFit::parse(&run_script(
             program,
             script,
             &[case.name, &draws.to_string()],
             &[],
-        )?)?;
-        if !fit.converged {
-            return Err(format!(
-                "{script} did not converge on {}, so its time means nothing",
-                case.name
-            )
-            .into());
-        }
-        Ok(fit)
+        )?)
     }
+}
+
+impl PeerFit {
+    pub fn parse(output: &[u8]) -> Result<Self> {
+        let fit: Self = serde_json::from_slice(output)?;
+        match fit.converged {
+            true => Ok(fit),
+            false => Err("the peer did not converge, so its time means nothing".into()),
+        }
+    }
+}
+
+/// Writes a table of numbers where the peers can read it.
+pub fn write_csv(table: &Table, name: &str) -> Result<PathBuf> {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let columns = table.names().map(|name| table.numbers(name));
+    let columns = columns.collect::<simlik::Result<Vec<_>>>()?;
+    let mut writer = csv::Writer::from_path(&path)?;
+    writer.write_record(table.names())?;
+    for row in 0..table.rows() {
+        writer.write_record(columns.iter().map(|column| column[row].to_string()))?;
+    }
+    writer.flush()?;
+    Ok(path)
 }
 
 /// What a script in this folder prints, when run by one of the installed peers' programs.

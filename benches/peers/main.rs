@@ -11,6 +11,7 @@ mod cases;
 mod genz;
 mod integrals;
 mod own;
+mod panels;
 #[path = "../simulated/mod.rs"]
 mod simulated;
 
@@ -29,6 +30,7 @@ fn main() -> Result<()> {
         ("passes", passes),
         ("default-fit", default_fit),
         ("error-against-time", error_against_time),
+        ("panels", panels::panels),
         ("closures", own::closures),
         ("report", own::report),
         ("sizes", own::sizes),

@@ -64,3 +64,18 @@ impl Shape {
         )
     }
 }
+
+/// A balanced panel with standard normal `x0`, `x1` and so on, and a `y` of 0 and 1 by turns.
+pub fn panel_design(people: usize, periods: usize, variables: usize) -> simlik::Result<Table> {
+    let (rows, mut rng) = (0..people * periods, ChaCha8Rng::seed_from_u64(1));
+    let mut table = Table::new()
+        .with_numbers("id", rows.clone().map(|row| (row / periods) as f64))?
+        .with_numbers("y", rows.clone().map(|row| (row % 2) as f64))?;
+    for k in 0..variables {
+        table = table.with_numbers(
+            format!("x{k}"),
+            rows.clone().map(|_| rng.sample(StandardNormal)),
+        )?;
+    }
+    Ok(table)
+}
