@@ -22,6 +22,7 @@ mod invariance;
 mod logits;
 #[cfg(target_os = "linux")]
 mod memory;
+mod panel;
 mod probit;
 mod specification;
 mod variants;

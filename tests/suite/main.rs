@@ -20,6 +20,8 @@ mod logit_fits;
 mod mc;
 mod measurements;
 mod normal_box;
+mod panel;
+mod panel_derivatives;
 mod plan;
 mod probit;
 mod recovery;
