@@ -242,6 +242,16 @@ fn a_frontier_with_the_wrong_skew_ends_at_least_squares() {
 }
 
 #[test]
+fn the_order_of_the_rows_changes_no_bit() {
+    for family in [Logit, NegativeBinomial, OrderedProbit, TOBIT] {
+        let (table, coefficients, _) = simulated(family, 40);
+        let [first, second] = [shuffled(&table, 1), table]
+            .map(|table| estimates(&fit(format(&table, family), family, &coefficients).unwrap()));
+        assert_eq!(first, second, "{family:?}");
+    }
+}
+
+#[test]
 fn weights_and_dummies_give_weighted_group_means() {
     let rows = [
         [1.0, 2.0, 1.0],

@@ -46,7 +46,15 @@ impl Regression {
         let mut factors = vec![0.0; 2 * own];
         for person in (0..panel.people()).filter(|_| !by_row.is_empty()) {
             let mut constant = 0.0;
-            for &row in panel.people.rows_of(person) {
+            // Sums round by their order, so it is that of the rows' contents and not the table's.
+            let contents = |row: u32| {
+                let Outcome { y, trials } = by_row[row as usize];
+                let regressors = values.iter().map(move |x| x.at(row));
+                regressors.chain([y, trials]).map(f64::to_bits)
+            };
+            let mut rows = panel.people.rows_of(person).to_vec();
+            rows.sort_unstable_by(|&a, &b| contents(a).cmp(contents(b)));
+            for row in rows {
                 let outcome = by_row[row as usize];
                 factors.fill(0.0);
                 let (in_index, in_other) = factors.split_at_mut(own);
