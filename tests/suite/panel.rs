@@ -322,6 +322,15 @@ fn text_levels_take_the_order_given() {
 }
 
 #[test]
+fn numeric_levels_are_ordered_and_told_apart_by_value() {
+    assert_cuts(["-2", "-1", "-1", "10", "10", "10"], &[]);
+    assert_cuts(["0.25", "0.5", "0.5", "1e1", "1e1", "1e1"], &[]);
+    assert_cuts(["-1", "0", "-0", "2", "2.0", "02"], &[]);
+    assert_cuts(["1.0", "2.0", "2", "3.0", "3.0", "3.0"], &["1", "2", "3"]);
+    refused(cuts(&["1", "2"], &["1", "1.0", "2"]), &["twice"]);
+}
+
+#[test]
 fn outcomes_outside_the_support_are_refused_by_row() {
     let slope = Coefficients::new().fixed(["x"]);
     let four = |y, n| {

@@ -125,8 +125,11 @@ impl RandomEffects {
         seed: u64,
     ) -> Result<Vec<f64>> {
         let (values, trials) = (self.design.values(), outcomes::trials(&self.panel));
-        let numbers: Option<Vec<f64>> =
-            self.levels.iter().map(|level| level.parse().ok()).collect();
+        let numbers: Option<Vec<f64>> = self
+            .levels
+            .iter()
+            .map(|level| outcomes::number(level))
+            .collect();
         let numbers =
             numbers.unwrap_or_else(|| (1..=self.levels.len()).map(|k| k as f64).collect());
         let mut column = vec![0.0; self.panel.observations()];

@@ -37,13 +37,16 @@ pub(super) fn levels(panel: &Panel, family: Family) -> Result<Vec<String>> {
         _ if !family.is_ordered() => return Ok(Vec::new()),
         (Some(levels), _) => levels.clone(),
         (None, Some(name)) => {
-            let categories = panel.people.categories(name)?;
             let values = panel.people.table().checked_numbers(name);
             let expected = "a number, or a category in the order that `.levels(..)` gives";
             panel
                 .people
                 .require(name, expected, |row| values[row].is_finite())?;
-            categories.names
+            // Adding zero turns -0 into 0.
+            let mut distinct: Vec<f64> = values.iter().map(|value| value + 0.0).collect();
+            distinct.sort_unstable_by(f64::total_cmp);
+            distinct.dedup();
+            distinct.iter().map(f64::to_string).collect()
         }
         (None, None) => {
             return Err(Error::invalid(
@@ -52,13 +55,19 @@ pub(super) fn levels(panel: &Panel, family: Family) -> Result<Vec<String>> {
             ));
         }
     };
-    let cause = match (1..levels.len().min(MAX_LEVELS)).find(|&k| levels[..k].contains(&levels[k]))
-    {
+    let is_same = |a: &str, b: &str| a == b || number(a).is_some_and(|a| Some(a) == number(b));
+    let is_repeat = |&k: &usize| levels[..k].iter().any(|other| is_same(other, &levels[k]));
+    let cause = match (1..levels.len().min(MAX_LEVELS)).find(is_repeat) {
         Some(k) => format!("`{}` is named twice", levels[k]),
         None if (2..=MAX_LEVELS).contains(&levels.len()) => return Ok(levels),
         None => format!("there are {}, not 2 to {MAX_LEVELS}", levels.len()),
     };
     Err(Error::invalid("the outcome's categories", cause))
+}
+
+/// A level's value, if it is a finite number.
+pub(super) fn number(level: &str) -> Option<f64> {
+    level.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// Each table row's outcome, or none in a design.
@@ -74,17 +83,15 @@ pub(super) fn read(
         people.attribute(name)?.to_vec()
     } else {
         let found = people.categories(name)?;
-        let position = |name| {
-            levels
-                .iter()
-                .position(|level| level == name)
-                .map_or(f64::NAN, |k| k as f64)
-        };
-        let positions: Vec<f64> = found.names.iter().map(position).collect();
-        found
-            .codes
-            .iter()
-            .map(|&code| positions[code as usize])
+        let position = |name| levels.iter().position(|level| level == name);
+        let by_name: Vec<_> = found.names.iter().map(position).collect();
+        // A number is its level however it is spelt.
+        let numbers: Vec<_> = levels.iter().map(|level| number(level)).collect();
+        let by_value = |value| numbers.iter().position(|&level| level == Some(value));
+        let cells = found.codes.iter().zip(people.table().checked_numbers(name));
+        cells
+            .map(|(&code, &value)| by_name[code as usize].or_else(|| by_value(value)))
+            .map(|position| position.map_or(f64::NAN, |k| k as f64))
             .collect()
     };
     let trials = trials(panel);
