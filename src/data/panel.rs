@@ -134,7 +134,15 @@ impl PanelFormat {
         if let Some(outcome) = &self.outcome {
             table.column(outcome)?;
         }
-        let log_exposure = self.exposure.as_ref().map(|name| format!("ln({name})"));
+        let log_exposure = self.exposure.as_ref().map(|name| {
+            // It must hide none of the table's columns, which are also found in another case.
+            let taken: Vec<_> = table.names().map(str::to_lowercase).collect();
+            let mut derived = format!("ln({name})");
+            while taken.contains(&derived.to_lowercase()) {
+                derived.push('′');
+            }
+            derived
+        });
         if let Some((name, derived)) = self.exposure.as_ref().zip(log_exposure.as_ref()) {
             let values = self.table.numeric_column(name)?.values();
             table = table.with_numbers(derived, values.iter().map(|exposure| exposure.ln()))?;

@@ -384,6 +384,23 @@ fn outcomes_outside_the_support_are_refused_by_row() {
 }
 
 #[test]
+fn an_exposure_hides_no_column() {
+    let (table, ..) = simulated(Poisson, 20);
+    let table = with(&table, "ln(n)", table.numbers("x").unwrap().to_vec());
+    let [first, second] = ["x", "ln(n)"].map(|name| {
+        estimates(
+            &fit(
+                format(&table, Poisson),
+                Poisson,
+                &Coefficients::new().fixed([name]),
+            )
+            .unwrap(),
+        )
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
 fn odd_models_end_in_errors() {
     let (table, coefficients, _) = simulated(Linear, 30);
     let try_on = |table: &Table, family| fit(format(table, family), family, &coefficients);
