@@ -8,6 +8,9 @@ use super::people::{Ids, SampleColumns};
 use super::{People, Table};
 use crate::{Error, Result};
 
+/// Beyond this, successes and failures cannot be counted exactly.
+const MAX_TRIALS: f64 = (1u64 << 53) as f64;
+
 /// A table checked and grouped as a panel, balanced or not. Clones share the data.
 ///
 /// People are in the natural order of their ids, whatever the order of the rows.
@@ -169,8 +172,8 @@ impl PanelFormat {
         }
         if let Some(name) = &self.trials {
             let values = people.attribute(name)?;
-            people.require(name, "a whole number of trials", |row| {
-                values[row] >= 0.0 && values[row].fract() == 0.0
+            people.require(name, "a whole number of trials, at most 2⁵³", |row| {
+                (0.0..=MAX_TRIALS).contains(&values[row]) && values[row].fract() == 0.0
             })?;
         }
         Ok(Panel {

@@ -483,3 +483,9 @@ fn simulation_refuses_what_it_cannot_draw() {
         [0.0]
     );
 }
+
+#[test]
+fn trials_too_many_to_count_exactly_are_refused() {
+    let table = table(&["id", "n"], &[vec![1.0, 1e30]]);
+    refused(format(&table, Logit).build(), &["person 1", "trials"]);
+}
