@@ -251,3 +251,29 @@ fn narrow_categories_agree_and_crossed_ones_are_outside_the_domain() {
         }
     }
 }
+
+#[test]
+fn the_negative_binomial_agrees_on_both_sides_of_its_series() {
+    let check = |y: f64, x: f64, alpha: f64| {
+        let rows = [[1.0, y, 1.0], [0.0, f64::from(y == 0.0), 1.0]];
+        check(
+            NegativeBinomial,
+            &rows,
+            &[("x", x), ("alpha", alpha)],
+            0,
+            1e-6,
+        );
+    };
+    for y in [0.0, 1.0, 2.0, 7.0, 300.0] {
+        for x in [-300.0, -40.0, -1.0, 2.0, 5.7, 40.0] {
+            // The series end where α, αy or z/(1 + z) is 0.01.
+            let ends = [0.01 / f64::max(y, 1.0), f64::exp(-x).min(1e3) / 99.0];
+            let near = ends.into_iter().flat_map(|end| [0.999 * end, 1.001 * end]);
+            near.chain([0.0, 1e-9, 1e-4, 0.00999, 0.01, 1.0, 1e4])
+                .for_each(|alpha| check(y, x, alpha));
+        }
+    }
+    for alpha in [0.0, 0.999e-8, 1.001e-8, 50.0] {
+        check(1e6, 13.0, alpha);
+    }
+}

@@ -12,7 +12,7 @@ use super::{Density, Local, Outcome};
 use crate::simd::{self, Select, Simd, SimdBase, SimdFloat, SimdMask, Vector, splat};
 use crate::sml::ParameterSpec;
 
-/// Below this αy or z, the closed forms cancel.
+/// Below this α, αy or z, the closed forms cancel.
 const SMALL: f64 = 0.01;
 
 #[derive(Debug)]
@@ -41,6 +41,8 @@ impl Density for NegativeBinomial {
         let (alpha, log_alpha) = (other[0], simd::ln(other));
         let sums = if alpha * y < SMALL || y < 2.0 {
             rising_series(y, alpha)
+        } else if alpha < SMALL {
+            rising_stirling(y, alpha)
         } else {
             let mut arguments = splat(other.simd, alpha.recip());
             arguments[1] += y;
@@ -138,4 +140,25 @@ fn rising_series(y: f64, alpha: f64) -> [f64; 3] {
         series[2] -= sum * f64::from(k) * (-alpha).powi((k - 1).max(0));
     }
     series
+}
+
+/// The same for a small α, from Stirling's series, as the gamma functions of 1/α cancel.
+fn rising_stirling(y: f64, alpha: f64) -> [f64; 3] {
+    let (log, s, r) = (
+        libm::log1p(alpha * y),
+        (1.0 + alpha * y).recip(),
+        alpha.recip(),
+    );
+    let (slope, square, cube) = (y * s, s * s, s * s * s);
+    let (excess, fourth) = (r * (slope - r * log), square * square);
+    [
+        (y - 0.5) * log
+            + (r * log - y)
+            + alpha * ((s - 1.0) / 12.0 - alpha * alpha * (cube - 1.0) / 360.0),
+        (y - 0.5) * slope + excess + (square - 1.0) / 12.0 - alpha * alpha * (fourth - 1.0) / 120.0,
+        -(y - 0.5 + r) * slope * slope
+            - 2.0 * r * excess
+            - y * cube / 6.0
+            - alpha * (fourth * (1.0 - 2.0 * alpha * slope) - 1.0) / 60.0,
+    ]
 }
