@@ -8,6 +8,9 @@ use super::people::{Ids, SampleColumns};
 use super::{People, Table};
 use crate::{Error, Result};
 
+/// Beyond this, successes and failures cannot be counted exactly.
+const MAX_TRIALS: f64 = (1u64 << 53) as f64;
+
 /// A table checked and grouped as a panel, balanced or not. Clones share the data.
 ///
 /// People are in the natural order of their ids, whatever the order of the rows.
@@ -134,7 +137,15 @@ impl PanelFormat {
         if let Some(outcome) = &self.outcome {
             table.column(outcome)?;
         }
-        let log_exposure = self.exposure.as_ref().map(|name| format!("ln({name})"));
+        let log_exposure = self.exposure.as_ref().map(|name| {
+            // It must hide none of the table's columns, which are also found in another case.
+            let taken: Vec<_> = table.names().map(str::to_lowercase).collect();
+            let mut derived = format!("ln({name})");
+            while taken.contains(&derived.to_lowercase()) {
+                derived.push('′');
+            }
+            derived
+        });
         if let Some((name, derived)) = self.exposure.as_ref().zip(log_exposure.as_ref()) {
             let values = self.table.numeric_column(name)?.values();
             table = table.with_numbers(derived, values.iter().map(|exposure| exposure.ln()))?;
@@ -161,8 +172,8 @@ impl PanelFormat {
         }
         if let Some(name) = &self.trials {
             let values = people.attribute(name)?;
-            people.require(name, "a whole number of trials", |row| {
-                values[row] >= 0.0 && values[row].fract() == 0.0
+            people.require(name, "a whole number of trials, at most 2⁵³", |row| {
+                (0.0..=MAX_TRIALS).contains(&values[row]) && values[row].fract() == 0.0
             })?;
         }
         Ok(Panel {
