@@ -489,3 +489,17 @@ fn trials_too_many_to_count_exactly_are_refused() {
     let table = table(&["id", "n"], &[vec![1.0, 1e30]]);
     refused(format(&table, Logit).build(), &["person 1", "trials"]);
 }
+
+#[test]
+fn a_random_intercept_needs_a_second_row() {
+    let table = with(&Table::new(), "id", vec![1.0, 2.0, 3.0, 4.0]);
+    let table = with(&table, "y", vec![0.0, 1.0, 1.0, 0.0]);
+    for family in [Linear, Probit, OrderedLogit] {
+        let format = Panel::new(&table).person("id").outcome("y");
+        let coefficients = Coefficients::new().normal(["intercept"]);
+        refused(
+            fit(format, family, &coefficients),
+            &["`intercept`", "one row"],
+        );
+    }
+}

@@ -24,7 +24,7 @@ pub(super) struct Regression {
     /// The intercept's position, and the mean of the offsets that it must make up for.
     intercept: Option<(usize, f64)>,
     /// Why the data cannot be fitted, as a place and a cause.
-    flaw: Option<(String, String)>,
+    pub flaw: Option<(String, String)>,
 }
 
 impl Regression {

@@ -89,6 +89,12 @@ impl RandomEffects {
         for declaration in &mut declarations {
             centre(declaration, family)?;
         }
+        let is_random_intercept =
+            |one: &Declaration| one.spec.name == INTERCEPT && one.distribution.is_random();
+        let is_confounded = declarations.iter().any(is_random_intercept)
+            && panel.people() == panel.observations()
+            && panel.trials.is_none()
+            && !family.is_count();
         declarations.extend(density.parameters().into_iter().map(Declaration::fixed));
         let mut mixing = Mixing::new(declarations)?;
         mixing.read_traits(|name| panel.people.trait_values(name))?;
@@ -101,8 +107,15 @@ impl RandomEffects {
         let description = Description::new(format!("{kind} {}", family.name()))
             .size(panel.people(), "people")
             .size(panel.observations(), "observations");
+        let mut kernel = Regression::new(panel, &design, density, &by_row, &levels)?;
+        if is_confounded {
+            let cause = "with one row for each person, its variation cannot be told from the error's; make it fixed";
+            kernel
+                .flaw
+                .get_or_insert((format!("coefficient `{INTERCEPT}`"), cause.into()));
+        }
         Ok(Self {
-            kernel: Regression::new(panel, &design, density, &by_row, &levels)?,
+            kernel,
             population: Population::new(&panel.people, panel.observations(), description),
             panel: panel.clone(),
             design,

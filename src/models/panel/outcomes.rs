@@ -17,8 +17,7 @@ pub(super) fn check_columns(panel: &Panel, family: Family) -> Result<()> {
         ),
         (
             "exposure",
-            panel.log_exposure.is_some()
-                && !matches!(family, Family::Poisson | Family::NegativeBinomial),
+            panel.log_exposure.is_some() && !family.is_count(),
         ),
         ("levels", panel.levels.is_some() && !family.is_ordered()),
     ];

@@ -98,6 +98,10 @@ impl Family {
         }
     }
 
+    pub(super) fn is_count(self) -> bool {
+        matches!(self, Self::Poisson | Self::NegativeBinomial)
+    }
+
     pub(super) fn is_ordered(self) -> bool {
         matches!(self, Self::OrderedLogit | Self::OrderedProbit)
     }
