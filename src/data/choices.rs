@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Answer, Categories, LongFormat, People, Pick, Table};
+use super::{Answer, Categories, Levels, LongFormat, People, Pick, Table};
 use crate::Result;
 
 /// A table checked and sorted as discrete choices. Clones share the data.
@@ -63,6 +63,16 @@ impl Choices {
     /// The number of choice situations, over all people.
     pub fn situations(&self) -> usize {
         self.layout.situation_starts.len() - 1
+    }
+
+    /// These data with the levels that a [fit](crate::sml::Description::levels) knows, so that a
+    /// model can be built on them even if they lack its base level.
+    #[must_use]
+    pub fn with_levels(&self, levels: &Levels) -> Self {
+        Self {
+            people: self.people.knowing(levels),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn situations_of(&self, person: usize) -> Range<usize> {

@@ -21,6 +21,7 @@ pub(crate) use answers::{Answer, Pick};
 pub use choices::Choices;
 pub use long::LongFormat;
 pub use panel::{Panel, PanelFormat};
+pub use people::Levels;
 pub(crate) use people::{Categories, People};
 pub use sample::{Sample, Weighting};
 pub use table::Table;

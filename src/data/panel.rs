@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::column::MISSING;
 use super::grouping::{groups, sort_keys, sort_rows};
 use super::people::{Ids, SampleColumns};
-use super::{People, Table};
+use super::{Levels, People, Table};
 use crate::{Error, Result};
 
 /// Beyond this, successes and failures cannot be counted exactly.
@@ -65,6 +65,16 @@ impl Panel {
     /// The number of people.
     pub fn people(&self) -> usize {
         self.people.count()
+    }
+
+    /// These data with the levels that a [fit](crate::sml::Description::levels) knows, so that a
+    /// model can be built on them even if they lack its base level.
+    #[must_use]
+    pub fn with_levels(&self, levels: &Levels) -> Self {
+        Self {
+            people: self.people.knowing(levels),
+            ..self.clone()
+        }
     }
 
     /// The number of rows.

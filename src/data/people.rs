@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use super::column::MISSING;
 use super::grouping::sort_keys;
@@ -9,13 +10,19 @@ use super::sample::{WEIGHT, is_weight};
 use super::{Sample, Table, Weighting};
 use crate::{Error, Result};
 
+/// The levels of some columns of categories, by the column's name.
+pub type Levels = BTreeMap<String, Vec<String>>;
+
 /// The rows in use, person after person.
+#[derive(Clone)]
 pub(crate) struct People {
     pub(super) ids: Ids,
     pub(super) rows: Vec<u32>,
     /// Where each person starts in `rows`, and where the last ends.
     starts: Vec<u32>,
     sample: Sample,
+    /// Those that a fit knows, where these are other data.
+    pub known: Levels,
 }
 
 /// The columns that weight and cluster people.
@@ -47,6 +54,7 @@ impl People {
             rows,
             starts,
             sample: Sample::new(),
+            known: Levels::new(),
         };
         people.sample = people.read_sample(columns)?;
         Ok(people)
@@ -67,6 +75,14 @@ impl People {
 
     pub fn sample(&self) -> &Sample {
         &self.sample
+    }
+
+    /// The person's id, or the situation's where each is its own person.
+    pub fn id(&self, person: usize) -> String {
+        let column = self.ids.person.as_ref().or(self.ids.situation.as_ref());
+        column.map_or_else(String::new, |name| {
+            self.ids.id(self.rows_of(person)[0] as usize, name)
+        })
     }
 
     /// Such as "person p9", or "situation 12" where each situation is its own person.
@@ -99,13 +115,33 @@ impl People {
             examples.entry(codes[row as usize]).or_insert(row as usize);
         }
         let keys: Vec<u32> = examples.keys().copied().collect();
-        for code in &mut codes {
-            *code = keys.partition_point(|key| key < code) as u32;
+        let found: Vec<String> = examples
+            .values()
+            .map(|&row| self.ids.id(row, name))
+            .collect();
+        let mut positions: Vec<u32> = (0..=found.len() as u32).collect();
+        let known = self.known.get(name);
+        for (at, &row) in examples.values().enumerate() {
+            let Some(known) = known else { break };
+            let position = known.iter().position(|level| *level == found[at]);
+            let expected = || format!("a level that the fit has seen ({})", listed(known));
+            positions[at] =
+                position.ok_or_else(|| self.ids.bad_cell(row, name, &expected()))? as u32;
         }
-        let names = examples.values().map(|&row| self.ids.id(row, name));
+        for code in &mut codes {
+            *code = positions[keys.partition_point(|key| key < code)];
+        }
         Ok(Categories {
-            names: names.collect(),
+            names: known.cloned().unwrap_or(found),
             codes,
+        })
+    }
+
+    /// The same rows, with their categories held to these levels.
+    pub fn knowing(&self, levels: &Levels) -> Arc<Self> {
+        Arc::new(Self {
+            known: levels.clone(),
+            ..self.clone()
         })
     }
 
@@ -185,14 +221,14 @@ impl Categories {
     pub fn code(&self, name: &str, kind: &str) -> Result<usize> {
         let found = self.names.iter().position(|other| other == name);
         found.ok_or_else(|| {
-            let shown = &self.names[..self.names.len().min(30)];
-            let cause = format!("it is not in the data, which have {}", shown.join(", "));
+            let cause = format!("it is not in the data, which have {}", listed(&self.names));
             Error::invalid(format!("{kind} `{name}`"), cause)
         })
     }
 }
 
 /// A table and the columns that say whom a row belongs to.
+#[derive(Clone)]
 pub(super) struct Ids {
     pub table: Table,
     pub person: Option<String>,
@@ -228,4 +264,8 @@ impl Ids {
         let place = format!("{} ({})", self.table.cell_place(row, name), self.owner(row));
         Error::data(place, format!("expected {expected}, found {found}"))
     }
+}
+
+fn listed(names: &[String]) -> String {
+    names[..names.len().min(30)].join(", ")
 }

@@ -176,6 +176,15 @@ impl Coefficients {
         self
     }
 
+    /// What the names of the parameters do not show, apart from the distributions.
+    pub(super) fn specification(&self) -> impl Iterator<Item = String> {
+        let groups = self
+            .groups
+            .iter()
+            .map(|(name, members)| format!("{name} shared by {}", members.join(", ")));
+        groups.chain(self.offsets.iter().map(|column| format!("offset {column}")))
+    }
+
     pub(super) fn declares(&self, name: &str) -> bool {
         self.declared.iter().any(|(other, _)| other == name)
     }

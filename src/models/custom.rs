@@ -1,13 +1,18 @@
 //! A user's likelihood given one person's coefficients.
 
+use std::sync::Arc;
+
 use super::Coefficients;
 use super::declaration::Declaration;
+use super::design::Change;
+use super::fitted::{Fitted, Quantity, Response};
 use super::kernel::{Inputs, Kernel, Outputs, Population};
 use super::mixed::{Mixed, model_by_mixing};
 use super::mixing::Mixing;
 use super::tape::{self, Real, Tape};
 use crate::data::{Sample, Table};
-use crate::sml::{Derived, Description, Model};
+use crate::simd::{self, Rows, vectorized};
+use crate::sml::{Derived, Description, Fit, Model, Scratch};
 use crate::{Error, Result};
 
 /// A model of your own: one closure for a person's log likelihood, mixed over [`Coefficients`].
@@ -38,7 +43,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Custom {
     mixing: Mixing,
-    kernel: Recorded,
+    kernel: Arc<Recorded>,
     population: Population,
 }
 
@@ -74,7 +79,7 @@ impl Custom {
         population.terms_each = (terms as f64 / people as f64).max(1.0);
         Ok(Self {
             mixing,
-            kernel: Recorded(tapes),
+            kernel: Arc::new(Recorded(tapes)),
             population,
         })
     }
@@ -111,10 +116,36 @@ impl Custom {
         Ok(self)
     }
 
+    /// The model at a fit's estimates, for posteriors and for the mean of `prediction(person, beta)`.
+    ///
+    /// # Errors
+    ///
+    /// When the fit is another model's, or the closure needs too many operations.
+    pub fn fitted(
+        &self,
+        fit: &Fit,
+        prediction: impl FnMut(usize, &[Real]) -> Real,
+    ) -> Result<Fitted> {
+        let (count, population) = (self.mixing.coefficients.len(), &self.population);
+        let tapes = tape::record_all(
+            population.count,
+            (count, count),
+            |person| population.label(person),
+            prediction,
+        )?;
+        Fitted::new(
+            fit,
+            &self.mixing,
+            self.kernel.clone(),
+            population,
+            Arc::new(Recorded(tapes)),
+        )
+    }
+
     fn mixed(&self) -> Mixed<'_> {
         Mixed {
             mixing: &self.mixing,
-            kernel: &self.kernel,
+            kernel: &*self.kernel,
             population: &self.population,
         }
     }
@@ -133,5 +164,49 @@ impl Kernel for Recorded {
 
     fn is_concave(&self) -> bool {
         false
+    }
+}
+
+impl Quantity for Recorded {
+    fn size(&self, _: usize) -> usize {
+        1
+    }
+
+    fn add(
+        &self,
+        person: usize,
+        inputs: Inputs,
+        weights: &[f64],
+        sums: &mut [f64],
+        scratch: &mut Scratch,
+    ) {
+        let (rows, scratch): &mut (Rows, Scratch) = scratch.get();
+        rows.reshape(1 + inputs.beta.count(), weights.len());
+        let (values, gradients) = rows.all_mut().split_at_mut(weights.len());
+        self.evaluate(
+            person,
+            inputs,
+            Outputs {
+                log_values: values,
+                gradients,
+                hessians: None,
+                scratch,
+            },
+        );
+        sums[0] += vectorized!(simd => simd::dot(simd, weights, values));
+    }
+}
+
+impl Response for Recorded {
+    fn columns(&self) -> Vec<String> {
+        vec!["mean".into()]
+    }
+
+    fn is_probability(&self) -> bool {
+        false
+    }
+
+    fn after(&self, _: &Change) -> Option<Arc<dyn Response>> {
+        None
     }
 }

@@ -7,7 +7,7 @@ use super::Coefficients;
 use super::coefficients::{Expanded, Expansion};
 use super::declaration::{Declaration, Member, refusal};
 use super::distribution::Distribution;
-use crate::data::{Categories, People};
+use crate::data::{Categories, Levels, People, Table};
 use crate::sml::MAX_PARAMETERS;
 use crate::{Error, Result};
 
@@ -19,6 +19,28 @@ pub(super) struct Design {
     pub names: Vec<String>,
     /// How many of the regressors are offsets.
     pub offsets: usize,
+    /// Those of the categories that it read.
+    pub levels: Levels,
+    change: Option<Change>,
+}
+
+/// Other values for one column.
+#[derive(Clone, Debug)]
+pub(super) struct Change {
+    pub column: String,
+    pub values: Arc<[f64]>,
+    /// Whether it is made on every row, and not on one alternative's.
+    pub is_everywhere: bool,
+}
+
+impl Change {
+    /// Whether a name, in whatever letter case, finds its column.
+    pub fn is_of(&self, table: &Table, name: &str) -> bool {
+        std::ptr::eq(
+            table.checked_numbers(name),
+            table.checked_numbers(&self.column),
+        )
+    }
 }
 
 /// `factor` times a column, on the rows of some levels of a category.
@@ -168,12 +190,22 @@ impl Design {
             regressors: names.iter().map(regressor).collect::<Result<_>>()?,
             names,
             offsets: coefficients.offsets.len(),
+            levels: categories
+                .read
+                .into_iter()
+                .map(|(column, all)| (column, all.names.clone()))
+                .collect(),
+            change: None,
         };
         Ok((design, list))
     }
 
     pub fn values(&self) -> Vec<Values<'_>> {
-        let column = |name| self.people.table().checked_numbers(name);
+        let table = self.people.table();
+        let column = |name| match &self.change {
+            Some(change) if change.is_of(table, name) => &change.values[..],
+            _ => table.checked_numbers(name),
+        };
         let values = self.regressors.iter().map(|regressor| Values {
             factor: regressor.factor,
             column: regressor.column.as_deref().map(column),
@@ -183,6 +215,26 @@ impl Design {
                 .map(|(all, levels)| (&all.codes[..], &levels[..])),
         });
         values.collect()
+    }
+
+    /// The regressors that are made from the changed column.
+    pub fn users(&self, change: &Change) -> impl Iterator<Item = usize> {
+        let columns = self
+            .regressors
+            .iter()
+            .map(|regressor| regressor.column.as_ref());
+        let uses = columns
+            .map(|column| column.is_some_and(|name| change.is_of(self.people.table(), name)));
+        uses.enumerate().filter_map(|(k, uses)| uses.then_some(k))
+    }
+
+    /// The design after a change, if that touches it.
+    pub fn after(&self, change: &Change) -> Option<Self> {
+        self.users(change).next()?;
+        Some(Self {
+            change: Some(change.clone()),
+            ..self.clone()
+        })
     }
 
     /// What errors call a regressor: its column, unless it is made from one or from none.

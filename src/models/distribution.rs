@@ -60,6 +60,20 @@ impl Distribution {
         }
     }
 
+    /// Its name in a saved fit's specification, if the names of its parameters leave it open.
+    pub fn label(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Fixed | Self::Positive | Self::HalfNormal => return None,
+            Self::Normal => "normal",
+            Self::Lognormal { sign } if sign < 0.0 => "negative lognormal",
+            Self::Lognormal { .. } => "lognormal",
+            Self::CensoredNormal => "censored normal",
+            Self::Uniform => "uniform",
+            Self::Triangular => "triangular",
+            Self::ZeroBoundedTriangular => "zero-bounded triangular",
+        })
+    }
+
     /// What a reader of its parameters must know.
     pub fn note(self) -> Option<String> {
         let formula = match self {

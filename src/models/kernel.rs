@@ -24,7 +24,8 @@ pub(super) trait Kernel: Debug + Send + Sync {
         0
     }
 
-    /// Refuses data that cannot be fitted.
+    /// Refuses data that cannot be fitted: as invalid if they have no outcomes, and otherwise as
+    /// faulty data, which can still be evaluated.
     fn check(&self) -> Result<()> {
         Ok(())
     }
@@ -62,6 +63,12 @@ impl Population {
             description,
             people: Some(people.clone()),
         }
+    }
+
+    pub fn id(&self, person: usize) -> String {
+        self.people
+            .as_ref()
+            .map_or_else(|| person.to_string(), |people| people.id(person))
     }
 
     pub fn label(&self, person: usize) -> String {

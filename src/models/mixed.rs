@@ -102,7 +102,14 @@ impl Model for Mixed<'_> {
     }
 
     fn describe(&self) -> Description {
-        self.population.description.clone()
+        let mut description = self.population.description.clone();
+        let labels = self
+            .mixing
+            .coefficients
+            .iter()
+            .filter_map(|one| Some(format!("{} {}", one.distribution.label()?, one.name)));
+        description.specification.extend(labels);
+        description
     }
 
     fn label(&self, person: usize) -> String {

@@ -6,6 +6,7 @@ mod custom;
 mod declaration;
 mod design;
 mod distribution;
+mod fitted;
 mod indices;
 mod kernel;
 mod logit;
@@ -20,6 +21,7 @@ mod tape;
 
 pub use coefficients::Coefficients;
 pub use custom::Custom;
+pub use fitted::{Fitted, Posterior, Prediction};
 pub use logit::{LogitBuilder, MixedLogit};
 pub use panel::{Family, RandomEffects};
 pub use probit::Probit;

@@ -30,6 +30,41 @@ pub(crate) fn add_scaled<S: Simd>(simd: S, out: &mut [f64], factor: f64, a: &[f6
     }
 }
 
+/// out += scale · Σ factorₖ · rowₖ, over the leading rows. Dummies make many factors zero.
+#[inline(always)]
+pub(crate) fn add_combination<S: Simd>(
+    simd: S,
+    out: &mut [f64],
+    scale: f64,
+    factors: &[f64],
+    rows: &[f64],
+) {
+    // Four sums at once stay in registers, and hide each other's latency.
+    let (width, (tiles, rest)) = (out.len(), out.as_chunks_mut::<{ 4 * LANES }>());
+    let terms = || {
+        factors
+            .iter()
+            .enumerate()
+            .filter(|(_, factor)| **factor != 0.0)
+    };
+    for (position, tile) in tiles.iter_mut().enumerate() {
+        let mut sums = [splat(simd, 0.0); 4];
+        for (k, &factor) in terms() {
+            let row = vectors(&rows[k * width + position * 4 * LANES..][..4 * LANES]);
+            for w in 0..4 {
+                sums[w] = load(simd, &row[w]).mul_add(factor, sums[w]);
+            }
+        }
+        for (out, sum) in vectors_mut(tile).iter_mut().zip(sums) {
+            *out = *sum.mul_add(scale, load(simd, out));
+        }
+    }
+    let first = width - rest.len();
+    for (k, factor) in terms().filter(|_| first < width) {
+        add_scaled(simd, rest, scale * factor, &rows[k * width + first..]);
+    }
+}
+
 /// outᵢ += aᵢbᵢ.
 #[inline(always)]
 pub(crate) fn add_product<S: Simd>(simd: S, out: &mut [f64], a: &[f64], b: &[f64]) {

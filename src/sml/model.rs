@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use super::pass::differences;
 use super::{Block, ParameterSpec};
 use crate::Result;
-use crate::data::Sample;
+use crate::data::{Levels, Sample};
 
 /// A likelihood in which each observation is an integral, pᵢ(θ) = E[mᵢ(θ, u)].
 ///
@@ -174,6 +174,10 @@ pub struct Description {
     pub sizes: Vec<(usize, String)>,
     /// The log likelihood of the model that explains nothing, where there is one.
     pub null_log_likelihood: Option<f64>,
+    /// What the names of the parameters leave unsaid. A fit serves a model that has the same.
+    pub specification: Vec<String>,
+    /// The levels of each category that the model read, which other data must keep to.
+    pub levels: Levels,
 }
 
 impl Description {
@@ -183,6 +187,8 @@ impl Description {
             title: title.into(),
             sizes: Vec::new(),
             null_log_likelihood: None,
+            specification: Vec::new(),
+            levels: Levels::new(),
         }
     }
 

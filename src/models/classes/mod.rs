@@ -3,6 +3,7 @@
 //! β holds each class's coefficients, then the log odds γ of each later class against class 1.
 
 mod kernel;
+mod posterior;
 mod shares;
 mod start;
 
@@ -82,12 +83,12 @@ impl Classes {
         self.count() * self.each + class - 1
     }
 
-    /// Each class's coefficients, and its log odds.
-    pub fn split<'a>(&self, beta: &'a [f64]) -> (Vec<&'a [f64]>, Vec<f64>) {
-        let (of_classes, logits) = beta.split_at(self.logit(1));
-        (
-            of_classes.chunks(self.each).collect(),
-            [&[0.0], logits].concat(),
-        )
+    pub fn each(&self) -> usize {
+        self.each
+    }
+
+    /// Each class's log odds.
+    pub fn log_odds(&self, beta: &[f64]) -> Vec<f64> {
+        [&[0.0], &beta[self.logit(1)..]].concat()
     }
 }

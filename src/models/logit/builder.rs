@@ -150,10 +150,11 @@ impl LogitBuilder {
         mixing.read_traits(|name| choices.people.trait_values(name))?;
 
         let linear = Linear::new(choices, &utility.design)?;
-        let description = Description::new(self.title(mixing.dimension > 0))
+        let mut description = Description::new(self.title(mixing.dimension > 0))
             .size(choices.people(), "people")
             .size(choices.situations(), "choice situations")
             .null_log_likelihood(linear.null_log_likelihood);
+        self.specify(&utility, &mut description);
         let population = Population::new(&choices.people, linear.picks(), description);
         let mut kernel: Arc<dyn Kernel> = match utility.is_linear() {
             true => Arc::new(linear),
@@ -171,6 +172,47 @@ impl LogitBuilder {
             utility,
             classes,
         })
+    }
+
+    /// The same options on other data.
+    pub(super) fn on(&self, choices: Choices) -> Result<MixedLogit> {
+        Self {
+            choices,
+            ..self.clone()
+        }
+        .build()
+    }
+
+    fn specify(&self, utility: &Utility, description: &mut Description) {
+        let price = self
+            .price
+            .iter()
+            .map(|price| format!("willingness to pay in {price}"));
+        let nests = self
+            .nests
+            .iter()
+            .map(|(name, members)| format!("nest {name} of {}", members.join(", ")));
+        let kind = ["logit".to_owned()].into_iter();
+        description.specification = kind
+            .chain(self.coefficients.specification())
+            .chain(price)
+            .chain(nests)
+            .collect();
+        description.levels = utility.design.levels.clone();
+        let sources = self
+            .sources
+            .as_ref()
+            .map(|(column, _)| column.as_str())
+            .zip(utility.sources.as_ref());
+        let nests = utility
+            .nests
+            .as_ref()
+            .map(|nests| (self.choices.alternative_column(), nests));
+        for (column, assignment) in sources.into_iter().chain(nests) {
+            description
+                .levels
+                .insert(column.into(), assignment.categories.names.clone());
+        }
     }
 
     fn assign_sources(&self, declarations: &mut Vec<Declaration>) -> Result<Option<Assignment>> {

@@ -2,6 +2,8 @@
 
 mod builder;
 mod linear;
+mod predict;
+mod probabilities;
 mod scaled;
 mod simulate;
 

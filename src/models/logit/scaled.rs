@@ -35,7 +35,7 @@ impl Scaled {
         let log_likelihood = |person, beta: &[Real]| {
             let mut total = Real::from(0.0);
             choices.for_each_pick(person, |pick| {
-                total += utility.log_probabilities(&values, beta, pick.rows, pick.sign)[0]
+                total += utility.log_probability(&values, beta, pick)
             });
             total
         };

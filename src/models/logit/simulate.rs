@@ -4,6 +4,8 @@ use rand::RngExt;
 use rand_distr::Exp1;
 
 use super::MixedLogit;
+use super::probabilities::Situation;
+use crate::simd::LANES;
 use crate::{Error, Result};
 
 impl MixedLogit {
@@ -67,24 +69,33 @@ impl MixedLogit {
             ));
         }
         let (choices, values) = (&self.options.choices, self.utility.design.values());
+        let mut work = Situation::default();
         let mut stages = vec![f64::NAN; choices.people.table().rows()];
         self.mixing
             .simulate(choices.people(), parameters, seed, |person, beta, rng| {
-                let (of_classes, logits) = self.classes.split(beta);
-                let class = if of_classes.len() > 1 {
-                    draw(&logits, rng)
+                let class = if self.classes.count() > 1 {
+                    draw(&self.classes.log_odds(beta), rng)
                 } else {
                     0
                 };
+                let own = &beta[class * self.classes.each()..][..self.classes.each()];
+                let beta: Vec<f64> = own.iter().flat_map(|&beta| [beta; LANES]).collect();
                 for situation in choices.situations_of(person) {
                     let mut rows = choices.rows_of(situation).to_vec();
                     for (stage, sign) in
                         (1..=rows.len()).map_while(|stage| Some((stage, sign(stage)?)))
                     {
-                        let logs =
-                            self.utility
-                                .log_probabilities(&values, of_classes[class], &rows, sign);
-                        if !logs.iter().sum::<f64>().is_finite() {
+                        self.utility
+                            .set_utilities(&values, (&beta, LANES), &rows, &mut work);
+                        work.probabilities
+                            .all_mut()
+                            .iter_mut()
+                            .for_each(|utility| *utility *= sign);
+                        self.utility.normalise(&beta, &rows, &mut work);
+                        let logs: Vec<f64> = (0..rows.len())
+                            .map(|j| libm::log(work.probabilities[j][0]))
+                            .collect();
+                        if !work.log_sum[0][0].is_finite() {
                             return Err(Error::not_finite(
                                 choices.people.label(person),
                                 "a utility is not finite",

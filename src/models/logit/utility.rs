@@ -1,9 +1,8 @@
-//! The logit's probabilities in their general form, with scales and nests.
+//! The logit in its general form, with scales and nests.
 
-use std::ops::{Add, Div, Mul, Sub};
 use std::sync::Arc;
 
-use crate::data::Categories;
+use crate::data::{Categories, Pick};
 use crate::models::Real;
 use crate::models::design::{Design, Values};
 
@@ -32,94 +31,74 @@ impl Assignment {
     }
 }
 
-/// What the formulas compute with: a traced number for derivatives, or a plain one.
-pub(super) trait Number:
-    Copy
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Mul<f64, Output = Self>
-    + From<f64>
-{
-    fn log_sum_exp(terms: &[Self]) -> Self;
-}
-
-impl Number for Real {
-    fn log_sum_exp(terms: &[Self]) -> Self {
-        Real::log_sum_exp(terms.iter().copied())
-    }
-}
-
-impl Number for f64 {
-    fn log_sum_exp(terms: &[Self]) -> Self {
-        let largest = terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        largest + libm::log(terms.iter().map(|term| libm::exp(term - largest)).sum())
-    }
-}
-
 impl Utility {
     pub fn is_linear(&self) -> bool {
         self.scale.is_none() && self.sources.is_none() && self.nests.is_none()
     }
 
-    /// The utility of a table row. Offsets stand outside every scale.
-    pub fn at<N: Number>(&self, values: &[Values], beta: &[N], row: u32) -> N {
-        let sum = |start: N, coefficients: &mut dyn Iterator<Item = usize>| {
-            let terms = coefficients
-                .map(|k| (k, values[k].at(row)))
-                .filter(|(_, x)| *x != 0.0);
-            terms.fold(start, |sum, (k, x)| sum + beta[k] * x)
-        };
-        let estimated = self.design.estimated();
-        let price = self.scale.map_or(0.0, |k| values[k].at(row));
-        let index = sum(
-            price.into(),
-            &mut (0..estimated).filter(|&k| Some(k) != self.scale),
-        );
-        let source = self.sources.as_ref().and_then(|sources| sources.of(row));
-        let scaled = self
-            .scale
+    /// The coefficients that multiply a table row's utility, but for its offsets.
+    #[inline]
+    pub fn scales(&self, row: u32) -> impl Iterator<Item = usize> {
+        self.scale
             .into_iter()
-            .chain(source)
-            .fold(index, |index, k| index * beta[k]);
-        sum(scaled, &mut (estimated..values.len()))
+            .chain(self.sources.as_ref().and_then(|sources| sources.of(row)))
     }
 
-    /// The log probability that each of these rows is picked: as the best, or with a `sign` of −1
-    /// as the worst.
-    pub fn log_probabilities<N: Number>(
-        &self,
-        values: &[Values],
-        beta: &[N],
-        rows: &[u32],
-        sign: f64,
-    ) -> Vec<N> {
-        let mut terms: Vec<N> = rows
-            .iter()
-            .map(|&row| self.at(values, beta, row) * sign)
-            .collect();
-        let nest_of = |j: usize| self.nests.as_ref().and_then(|nests| nests.of(rows[j]));
-        // Each nest's λ times its inclusive value, and the utility of each alternative in none.
-        let mut branches = Vec::new();
-        for j in 0..rows.len() {
-            match nest_of(j) {
-                None => branches.push(terms[j]),
-                Some(k) if (0..j).all(|earlier| nest_of(earlier) != Some(k)) => {
-                    let members: Vec<_> =
-                        (j..rows.len()).filter(|&m| nest_of(m) == Some(k)).collect();
-                    let scaled: Vec<_> = members.iter().map(|&m| terms[m] / beta[k]).collect();
-                    let inclusive = N::log_sum_exp(&scaled);
-                    let branch = inclusive * beta[k];
-                    for (m, scaled) in members.into_iter().zip(scaled) {
-                        terms[m] = scaled - inclusive + branch;
-                    }
-                    branches.push(branch);
-                }
-                Some(_) => {}
+    /// The positions of these rows by nest, each with its λ. An alternative in none stands alone.
+    pub fn branches(&self, rows: &[u32]) -> Vec<(Option<usize>, Vec<usize>)> {
+        let mut branches: Vec<(Option<usize>, Vec<usize>)> = Vec::new();
+        for (j, &row) in rows.iter().enumerate() {
+            let nest = self.nests.as_ref().and_then(|nests| nests.of(row));
+            match nest.and_then(|_| branches.iter_mut().find(|branch| branch.0 == nest)) {
+                Some((_, positions)) => positions.push(j),
+                None => branches.push((nest, vec![j])),
             }
         }
-        let total = N::log_sum_exp(&branches);
-        terms.into_iter().map(|term| term - total).collect()
+        branches
+    }
+
+    /// The log probability of a pick, traced for its derivatives.
+    pub fn log_probability(
+        &self,
+        values: &[Values],
+        beta: &[Real],
+        Pick { rows, sign }: Pick,
+    ) -> Real {
+        let utility = |j: usize| {
+            let term = |k: usize| {
+                if Some(k) == self.scale {
+                    values[k].at(rows[j]).into()
+                } else {
+                    beta[k] * values[k].at(rows[j])
+                }
+            };
+            let used = (0..self.design.estimated()).filter(|&k| values[k].at(rows[j]) != 0.0);
+            let scaled = self
+                .scales(rows[j])
+                .fold(used.map(term).sum::<Real>(), |index, k| index * beta[k]);
+            (scaled
+                + values[self.design.estimated()..]
+                    .iter()
+                    .map(|x| x.at(rows[j]))
+                    .sum::<f64>())
+                * sign
+        };
+        // The picked row leads, and so leads its branch, which is the earliest.
+        let mut within = None;
+        let branch = |(nest, positions): (Option<usize>, Vec<usize>)| {
+            let Some(k) = nest else {
+                within.get_or_insert(Real::from(0.0));
+                return utility(positions[0]);
+            };
+            let scaled: Vec<_> = positions
+                .into_iter()
+                .map(|j| utility(j) / beta[k])
+                .collect();
+            let inclusive = Real::log_sum_exp(&scaled);
+            within.get_or_insert_with(|| scaled[0] - inclusive);
+            inclusive * beta[k]
+        };
+        let branches: Vec<_> = self.branches(rows).into_iter().map(branch).collect();
+        within.into_iter().sum::<Real>() + branches[0] - Real::log_sum_exp(&branches)
     }
 }

@@ -213,6 +213,10 @@ impl Mixing {
         Ok(())
     }
 
+    pub fn traits(&self) -> impl Iterator<Item = &str> {
+        self.traits.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn check(&self) -> Result<()> {
         match self.traits.iter().find(|(_, values)| values.is_none()) {
             Some((name, _)) => Err(Error::invalid(

@@ -155,9 +155,11 @@ impl Kernel for Regression {
     }
 
     fn check(&self) -> Result<()> {
-        self.flaw
-            .clone()
-            .map_or(Ok(()), |(place, cause)| Err(Error::data(place, cause)))
+        match self.flaw.clone() {
+            None => Ok(()),
+            Some((what, cause)) if self.outcomes.is_empty() => Err(Error::invalid(what, cause)),
+            Some((place, cause)) => Err(Error::data(place, cause)),
+        }
     }
 
     fn start(&self, _: &Population, coefficients: &mut [ParameterSpec]) -> Result<()> {

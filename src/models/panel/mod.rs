@@ -3,6 +3,9 @@
 mod family;
 mod kernel;
 mod outcomes;
+mod predict;
+
+use std::sync::Arc;
 
 pub use self::family::Family;
 use self::kernel::Regression;
@@ -50,11 +53,13 @@ const INEFFICIENCY: &str = "inefficiency";
 #[derive(Clone, Debug)]
 pub struct RandomEffects {
     panel: Panel,
+    family: Family,
+    coefficients: Coefficients,
     design: Design,
     /// An ordered outcome's categories.
     levels: Vec<String>,
     mixing: Mixing,
-    kernel: Regression,
+    kernel: Arc<Regression>,
     population: Population,
 }
 
@@ -68,6 +73,7 @@ impl RandomEffects {
     /// or the coefficients are invalid. The message names the row.
     pub fn new(panel: &Panel, family: Family, mut coefficients: Coefficients) -> Result<Self> {
         outcomes::check_columns(panel, family)?;
+        let as_given = coefficients.clone();
         let levels = outcomes::levels(panel, family)?;
         let density = family.density(levels.len())?;
         let by_row = outcomes::read(panel, &*density, &levels)?;
@@ -104,9 +110,18 @@ impl RandomEffects {
         } else {
             "Pooled"
         };
-        let description = Description::new(format!("{kind} {}", family.name()))
+        let mut description = Description::new(format!("{kind} {}", family.name()))
             .size(panel.people(), "people")
             .size(panel.observations(), "observations");
+        let limits = matches!(family, Family::Tobit { .. }).then(|| density.support());
+        let kind = [family.name().to_owned()].into_iter().chain(limits);
+        description.specification = kind.chain(coefficients.specification()).collect();
+        description.levels = design.levels.clone();
+        description.levels.extend(
+            family
+                .is_ordered()
+                .then(|| (outcomes::LEVELS.into(), levels.clone())),
+        );
         let mut kernel = Regression::new(panel, &design, density, &by_row, &levels)?;
         if is_confounded {
             let cause = "with one row for each person, its variation cannot be told from the error's; make it fixed";
@@ -115,7 +130,9 @@ impl RandomEffects {
                 .get_or_insert((format!("coefficient `{INTERCEPT}`"), cause.into()));
         }
         Ok(Self {
-            kernel,
+            family,
+            coefficients: as_given,
+            kernel: Arc::new(kernel),
             population: Population::new(&panel.people, panel.observations(), description),
             panel: panel.clone(),
             design,
@@ -164,7 +181,7 @@ impl RandomEffects {
     fn mixed(&self) -> Mixed<'_> {
         Mixed {
             mixing: &self.mixing,
-            kernel: &self.kernel,
+            kernel: &*self.kernel,
             population: &self.population,
         }
     }

@@ -5,6 +5,9 @@ use super::family::{Density, Outcome};
 use crate::data::Panel;
 use crate::{Error, Result};
 
+/// The name under which a description's levels hold an ordered outcome's.
+pub(super) const LEVELS: &str = "(outcome)";
+
 /// The most categories of an ordered outcome.
 const MAX_LEVELS: usize = 200;
 
@@ -32,7 +35,10 @@ pub(super) fn check_columns(panel: &Panel, family: Family) -> Result<()> {
 
 /// An ordered outcome's categories, from the lowest; none for another family.
 pub(super) fn levels(panel: &Panel, family: Family) -> Result<Vec<String>> {
-    let levels = match (&panel.levels, &panel.outcome) {
+    let levels = match (
+        panel.people.known.get(LEVELS).or(panel.levels.as_ref()),
+        &panel.outcome,
+    ) {
         _ if !family.is_ordered() => return Ok(Vec::new()),
         (Some(levels), _) => levels.clone(),
         (None, Some(name)) => {

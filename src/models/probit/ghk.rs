@@ -103,6 +103,19 @@ impl Ghk {
         }
     }
 
+    /// The same offers, in the same order, with other regressors.
+    pub fn with_values_of(&self, design: &Design) -> Self {
+        let columns = design.values();
+        let values = self
+            .offers
+            .iter()
+            .flat_map(|offer| columns.iter().map(|x| x.at(offer.row)));
+        Self {
+            values: values.collect(),
+            ..self.clone()
+        }
+    }
+
     /// A situation's available alternatives, each with its regressors.
     pub fn offers(&self, situation: usize) -> impl Iterator<Item = (Offer, &[f64])> {
         let (start, end) = (self.starts[situation], self.starts[situation + 1]);

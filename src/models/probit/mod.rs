@@ -4,10 +4,12 @@ mod covariance;
 mod factor;
 mod ghk;
 mod order;
+mod predict;
 mod recursion;
 mod simulate;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use self::ghk::Ghk;
 use super::Coefficients;
@@ -24,6 +26,9 @@ use crate::{Error, Result};
 
 /// The most alternatives in one situation. A draw's cost grows with their square.
 const MAX_AVAILABLE: usize = 100;
+
+/// The name under which a description's levels hold the order of the alternatives.
+const ORDER: &str = "(order of errors)";
 
 /// A multinomial probit, simulated by the method of Geweke, Hajivassiliou and Keane.
 ///
@@ -51,8 +56,10 @@ const MAX_AVAILABLE: usize = 100;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Probit {
+    coefficients: Coefficients,
+    design: Design,
     mixing: Mixing,
-    ghk: Ghk,
+    ghk: Arc<Ghk>,
     population: Population,
 }
 
@@ -121,10 +128,24 @@ impl Probit {
             Errors::Independent => None,
         };
         let logit = Linear::new(choices, &design)?;
-        let description = Description::new("Multinomial probit")
+        let mut description = Description::new("Multinomial probit")
             .size(choices.people(), "people")
             .size(choices.situations(), "choice situations")
             .null_log_likelihood(logit.null_log_likelihood);
+        description.specification = ["probit".into()]
+            .into_iter()
+            .chain(coefficients.specification())
+            .collect();
+        description.levels = design.levels.clone();
+        if let Some(order) = &order {
+            let alternatives = (
+                choices.alternative_column().into(),
+                choices.alternatives()?.names,
+            );
+            description
+                .levels
+                .extend([alternatives, (ORDER.into(), order.names())]);
+        }
         let population = Population::new(&choices.people, choices.situations(), description);
         let ghk = Ghk::new(choices, &design, &declarations, order, logit, &population);
         declarations.extend(
@@ -136,8 +157,10 @@ impl Probit {
         let mut mixing = Mixing::new(declarations)?;
         mixing.read_traits(|name| choices.people.trait_values(name))?;
         let probit = Self {
+            coefficients: coefficients.clone(),
+            design,
             mixing,
-            ghk,
+            ghk: Arc::new(ghk),
             population,
         };
         probit.check_names()?;
@@ -173,7 +196,7 @@ impl Probit {
     fn mixed(&self) -> Mixed<'_> {
         Mixed {
             mixing: &self.mixing,
-            kernel: &self.ghk,
+            kernel: &*self.ghk,
             population: &self.population,
         }
     }

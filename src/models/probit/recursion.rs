@@ -14,8 +14,8 @@
 use super::factor::{Factor, by_rows, packed};
 use crate::models::kernel::{pair_count, pairs};
 use crate::simd::{
-    self, LANES, Rows, Select, Simd, SimdBase, SimdFloat, SimdMask, Truncated, Vector, load, splat,
-    vectorized, vectors, vectors_mut,
+    self, LANES, Rows, Select, Simd, SimdBase, SimdFloat, SimdMask, Truncated, Vector,
+    add_combination, load, splat, vectorized, vectors, vectors_mut,
 };
 use crate::sml::TILE;
 
@@ -317,15 +317,6 @@ fn slope_of_draw<S: Simd>(limit: Vector<S>, draw: Vector<S>, uniform: Vector<S>)
     match is_remote.any_true() {
         true => is_remote.select(limit / draw, slope),
         false => slope,
-    }
-}
-
-/// out += scale · Σ factorₖ · rowₖ, over the leading rows.
-#[inline(always)]
-fn add_combination<S: Simd>(simd: S, out: &mut [f64], scale: f64, factors: &[f64], rows: &[f64]) {
-    let width = out.len();
-    for (k, factor) in factors.iter().enumerate() {
-        add_unless_zero(simd, out, scale * factor, &rows[k * width..]);
     }
 }
 

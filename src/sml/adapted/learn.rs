@@ -8,7 +8,7 @@ use crate::mc::{Proposal, WeightedPoints};
 use crate::simd::{self, Rows, Simd, vectorized};
 use crate::sml::pass::average::{Fault, largest};
 use crate::sml::pass::block;
-use crate::sml::pass::criterion::Worker;
+use crate::sml::pass::criterion::Cursor;
 use crate::sml::{Criterion, clear_weightless};
 
 /// The most samples that one observation learns from at one θ. Each narrows the proposal by about
@@ -57,8 +57,14 @@ impl Criterion<'_> {
                     adaptation.open(&mut frame, observation, theta, &factor);
                 if self.sample.weight(observation) > 0.0 && adaptation.indices.dimension > 0 {
                     frame.carry(motion);
-                    let learnt =
-                        self.learn(adaptation, worker, observation, theta, frame, &mut lesson);
+                    let learnt = self.learn(
+                        adaptation,
+                        &mut worker.cursor,
+                        observation,
+                        theta,
+                        frame,
+                        &mut lesson,
+                    );
                     learnt.map_err(|fault| self.explain(observation, fault))?;
                     for group in &adaptation.indices.groups {
                         vectorized!(simd => lesson.set_resistances(simd, group, &factor, frame));
@@ -82,7 +88,7 @@ impl Criterion<'_> {
     fn learn(
         &self,
         adaptation: &Adaptation,
-        Worker { block, stream, .. }: &mut Worker,
+        Cursor { block, stream, .. }: &mut Cursor,
         observation: usize,
         theta: &[f64],
         frame: &mut Frame,

@@ -115,6 +115,21 @@ impl Adaptation {
 }
 
 impl Frame {
+    /// Turns the model's own second derivatives into those in θ.
+    pub fn rescale(&self, hessian: &mut DMatrix<f64>) {
+        let shares = &self.shares;
+        for (column, outer) in hessian
+            .as_mut_slice()
+            .chunks_exact_mut(shares.len())
+            .zip(shares)
+        {
+            column
+                .iter_mut()
+                .zip(shares)
+                .for_each(|(entry, inner)| *entry *= outer * inner);
+        }
+    }
+
     fn pack(&self, states: &mut Vec<f64>) {
         states.extend(&self.resistances);
         self.proposal.pack(states);
@@ -153,20 +168,5 @@ impl Adapter<'_> {
     /// Adds the second derivatives of those weights.
     pub fn add_hessian(&mut self, weights: &[f64], hessian: &mut DMatrix<f64>) {
         self.frame.add_hessian(self.motion, weights, hessian);
-    }
-
-    /// Turns the model's own second derivatives into those in θ.
-    pub fn rescale(&self, hessian: &mut DMatrix<f64>) {
-        let shares = &self.frame.shares;
-        for (column, outer) in hessian
-            .as_mut_slice()
-            .chunks_exact_mut(shares.len())
-            .zip(shares)
-        {
-            column
-                .iter_mut()
-                .zip(shares)
-                .for_each(|(entry, inner)| *entry *= outer * inner);
-        }
     }
 }

@@ -14,6 +14,7 @@ pub(crate) enum Fault {
     AlwaysZero,
     Score(usize),
     Hessian(usize),
+    Expectation,
 }
 
 /// Running sums over an observation's draws, each weighted by m relative to the largest m so far.

@@ -11,7 +11,7 @@ use super::average::{Average, Fault, Sums};
 use super::block;
 use crate::data::{Sample, Weighting};
 use crate::mc::{self, Draws, Sampler, Stream};
-use crate::sml::adapted::{Adaptation, Factor, Frame};
+use crate::sml::adapted::{Adaptation, Adapter, Factor, Frame};
 use crate::sml::{Block, Evaluation, Latent, Model, ParameterSpec, spec};
 use crate::{Error, Result};
 
@@ -39,11 +39,17 @@ pub struct Criterion<'a> {
 /// The memory that one thread needs to average observations.
 #[derive(Debug, Default)]
 pub(crate) struct Worker {
+    pub cursor: Cursor,
+    sums: Sums,
+    pub average: Average,
+}
+
+/// The memory that goes through one observation's draws.
+#[derive(Debug, Default)]
+pub(crate) struct Cursor {
     pub block: Block,
     pub stream: Stream,
     frame: Frame,
-    sums: Sums,
-    pub average: Average,
 }
 
 /// The criterion's own draws are copy 0 of many independent ones.
@@ -67,8 +73,20 @@ impl<'a> Criterion<'a> {
     ///
     /// When the model has no observations, or its declarations or the draws are invalid.
     pub fn new(model: &'a dyn Model, draws: Draws, seed: u64) -> Result<Self> {
-        let (parameters, latent, sample) = (model.parameters(), model.latent(), model.sample());
         model.check()?;
+        Self::unchecked(model, draws, seed)
+    }
+
+    /// The same for data that need not identify the parameters.
+    pub(crate) fn for_prediction(model: &'a dyn Model, draws: Draws, seed: u64) -> Result<Self> {
+        match model.check() {
+            Ok(()) | Err(Error::Data { .. }) => Self::unchecked(model, draws, seed),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn unchecked(model: &'a dyn Model, draws: Draws, seed: u64) -> Result<Self> {
+        let (parameters, latent, sample) = (model.parameters(), model.latent(), model.sample());
         spec::check(&parameters, latent.normal)?;
         let observations = model.observations();
         if observations == 0 {
@@ -292,22 +310,46 @@ impl<'a> Criterion<'a> {
         request: &Request,
     ) -> std::result::Result<(), Fault> {
         let Worker {
-            block,
-            stream,
-            frame,
+            cursor,
             sums,
             average,
         } = worker;
-        let (theta, with_hessian, count) = (
-            request.theta,
-            request.with_hessian,
-            self.draws_of(observation),
-        );
+        let (theta, with_hessian) = (request.theta, request.with_hessian);
+        sums.reset(theta.len(), self.draws_of(observation), with_hessian);
+        self.for_each_block(cursor, observation, request, |block, adapter| {
+            if sums.add(block)? && with_hessian {
+                let at = adapter.as_ref().map_or(theta, |adapter| adapter.theta());
+                self.model
+                    .add_hessian(observation, at, block, &sums.weights[0], &mut sums.second);
+                if let Some(adapter) = adapter {
+                    adapter.add_hessian(&sums.weights[0], &mut sums.outer);
+                }
+            }
+            Ok(())
+        })?;
+        if with_hessian && self.adaptation.is_some() {
+            cursor.frame.rescale(&mut sums.second);
+        }
+        sums.finish(average)
+    }
+
+    /// Evaluates the model on each block of an observation's draws, and hands the block to `visit`.
+    pub(super) fn for_each_block(
+        &self,
+        Cursor {
+            block,
+            stream,
+            frame,
+        }: &mut Cursor,
+        observation: usize,
+        request: &Request,
+        mut visit: impl FnMut(&mut Block, Option<&mut Adapter>) -> std::result::Result<(), Fault>,
+    ) -> std::result::Result<(), Fault> {
+        let (theta, count) = (request.theta, self.draws_of(observation));
         let adaptation = self.adaptation.as_ref().zip(request.factor.as_ref());
         let mut adapter = adaptation
             .map(|(adaptation, factor)| adaptation.open(frame, observation, theta, factor));
-        sums.reset(theta.len(), count, with_hessian);
-        block.wants_hessian = with_hessian;
+        block.wants_hessian = request.with_hessian;
         for copy in request.copies.clone() {
             if !self.is_exact() {
                 self.sampler
@@ -331,25 +373,10 @@ impl<'a> Criterion<'a> {
                     mc::to_normal(&mut block.draws.all_mut()[..normals]);
                     self.model.evaluate(observation, theta, block);
                 }
-                if sums.add(block)? && with_hessian {
-                    let at = adapter.as_ref().map_or(theta, |adapter| adapter.theta());
-                    self.model.add_hessian(
-                        observation,
-                        at,
-                        block,
-                        &sums.weights[0],
-                        &mut sums.second,
-                    );
-                    if let Some(adapter) = &mut adapter {
-                        adapter.add_hessian(&sums.weights[0], &mut sums.outer);
-                    }
-                }
+                visit(block, adapter.as_mut())?;
             }
         }
-        if let Some(adapter) = adapter.filter(|_| with_hessian) {
-            adapter.rescale(&mut sums.second);
-        }
-        sums.finish(average)
+        Ok(())
     }
 
     pub(crate) fn explain(&self, observation: usize, fault: Fault) -> Error {
@@ -358,6 +385,7 @@ impl<'a> Criterion<'a> {
             Fault::LogValue(value) => format!("its log likelihood is {value}"),
             Fault::AlwaysZero if self.is_exact() => "its likelihood is zero".into(),
             Fault::AlwaysZero => "its likelihood is zero on every draw".into(),
+            Fault::Expectation => "its prediction is not finite".into(),
             Fault::Score(at) => format!("its derivative in `{}` is not finite", name(at)),
             Fault::Hessian(at) => format!("its second derivative in `{}` is not finite", name(at)),
         };

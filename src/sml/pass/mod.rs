@@ -5,6 +5,7 @@ pub(super) mod block;
 pub(super) mod criterion;
 pub(super) mod differences;
 pub(super) mod evaluation;
+pub(super) mod expectation;
 pub(super) mod noise;
 mod secant;
 pub(super) mod survey;

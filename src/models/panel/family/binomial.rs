@@ -79,6 +79,11 @@ impl Density for Binomial {
         Local::single(total)
     }
 
+    #[inline(always)]
+    fn mean<S: Simd>(&self, eta: Vector<S>, _: &[f64], trials: f64, _: usize) -> Vector<S> {
+        simd::exp(self.0.ln(eta)[0]) * trials
+    }
+
     fn start(&self, outcomes: &[Outcome], _: &mut [ParameterSpec]) -> f64 {
         let share = mean(outcomes, |one| one.y) / mean(outcomes, |one| one.trials);
         self.0.quantile(share)

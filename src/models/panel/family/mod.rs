@@ -18,7 +18,7 @@ use self::normal::Normal;
 use self::ordered::Ordered;
 use self::poisson::Poisson;
 use crate::models::indices::Curve;
-use crate::simd::{LANES, Simd, Vector, load, vectorized, vectors_mut};
+use crate::simd::{LANES, Simd, SimdBase, Vector, load, splat, vectorized, vectors, vectors_mut};
 use crate::sml::ParameterSpec;
 use crate::{Error, Result};
 
@@ -136,7 +136,7 @@ impl<S: Simd> Local<S> {
     /// Of a density with the index alone.
     #[inline(always)]
     fn single([value, slope, bend]: [Vector<S>; 3]) -> Self {
-        let zero = crate::simd::splat(value.simd, 0.0);
+        let zero = splat(value.simd, 0.0);
         Self {
             value,
             slopes: [slope, zero],
@@ -183,6 +183,11 @@ pub(super) trait Density: Debug + Send + Sync {
     where
         Self: Sized;
 
+    /// The outcome's mean or, if it is ordered, the probability of this category.
+    fn mean<S: Simd>(&self, eta: Vector<S>, own: &[f64], trials: f64, category: usize) -> Vector<S>
+    where
+        Self: Sized;
+
     /// Starts its own parameters, and returns a typical η.
     fn start(&self, outcomes: &[Outcome], own: &mut [ParameterSpec]) -> f64;
 
@@ -192,6 +197,9 @@ pub(super) trait Density: Debug + Send + Sync {
 
 /// A density that can be run over a batch of rows.
 pub(super) trait Outcomes: Density {
+    /// Adds Σ weight · [`mean`](Density::mean) over the draws of η to each category's sum.
+    fn add_means(&self, eta: &[f64], own: &[f64], trials: f64, weights: &[f64], sums: &mut [f64]);
+
     /// As [`Curve::apply`].
     fn apply(
         &self,
@@ -203,6 +211,16 @@ pub(super) trait Outcomes: Density {
 }
 
 impl<D: Density> Outcomes for D {
+    fn add_means(&self, eta: &[f64], own: &[f64], trials: f64, weights: &[f64], sums: &mut [f64]) {
+        vectorized!(simd => for (category, sum) in sums.iter_mut().enumerate() {
+            let mut total = splat(simd, 0.0);
+            for (eta, weight) in vectors(eta).iter().zip(vectors(weights)) {
+                total += self.mean(load(simd, eta), own, trials, category) * load(simd, weight);
+            }
+            *sum += total.reduce_sum();
+        });
+    }
+
     fn apply(
         &self,
         outcomes: &[Outcome],

@@ -109,6 +109,11 @@ impl Density for NegativeBinomial {
         }
     }
 
+    #[inline(always)]
+    fn mean<S: Simd>(&self, eta: Vector<S>, _: &[f64], _: f64, _: usize) -> Vector<S> {
+        simd::exp(eta)
+    }
+
     fn start(&self, outcomes: &[Outcome], own: &mut [ParameterSpec]) -> f64 {
         Poisson.start(outcomes, own)
     }

@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 
 use super::binomial::Cdf;
 use super::{Density, Local, Outcome, mean};
-use crate::simd::{self, Simd, SimdFloat, Vector, splat};
+use crate::simd::{self, Simd, SimdBase, SimdFloat, Vector, splat};
 use crate::sml::ParameterSpec;
 
 #[derive(Debug)]
@@ -83,6 +83,20 @@ impl Density for Normal {
                 z.mul_add(crossed + slope, c) * square,
             ],
         }
+    }
+
+    #[inline(always)]
+    fn mean<S: Simd>(&self, eta: Vector<S>, own: &[f64], _: f64, _: usize) -> Vector<S> {
+        let mut mean = eta;
+        // Each limit adds back the mean excess beyond it.
+        for (limit, side) in [(self.lower, 1.0), (self.upper, -1.0)] {
+            if limit.is_finite() {
+                let z = (-eta + limit) * (side / own[0]);
+                let (beyond, density) = simd::normal_cdf(z);
+                mean += z.mul_add(beyond, density) * (side * own[0]);
+            }
+        }
+        mean.max(self.lower).min(self.upper)
     }
 
     fn start(&self, outcomes: &[Outcome], own: &mut [ParameterSpec]) -> f64 {

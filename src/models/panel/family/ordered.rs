@@ -101,6 +101,32 @@ impl Density for Ordered {
         }
     }
 
+    #[inline(always)]
+    fn mean<S: Simd>(&self, eta: Vector<S>, cuts: &[f64], trials: f64, k: usize) -> Vector<S> {
+        let outcome = Outcome {
+            y: k as f64,
+            trials,
+        };
+        let index = if k == cuts.len() {
+            eta - cuts[k - 1]
+        } else {
+            -eta + cuts[k]
+        };
+        let width = if self.is_outer(outcome) {
+            0.0
+        } else {
+            cuts[k] - cuts[k - 1]
+        };
+        simd::exp(
+            self.at(
+                outcome,
+                index,
+                self.prepare(outcome, splat(eta.simd, width)),
+            )
+            .value,
+        )
+    }
+
     fn start(&self, outcomes: &[Outcome], cuts: &mut [ParameterSpec]) -> f64 {
         for (k, cut) in cuts.iter_mut().enumerate() {
             cut.start = self

@@ -34,6 +34,11 @@ impl Density for Poisson {
         Local::single([eta * y - mean, -mean + y, -mean])
     }
 
+    #[inline(always)]
+    fn mean<S: Simd>(&self, eta: Vector<S>, _: &[f64], _: f64, _: usize) -> Vector<S> {
+        simd::exp(eta)
+    }
+
     fn start(&self, outcomes: &[Outcome], _: &mut [ParameterSpec]) -> f64 {
         mean(outcomes, |one| one.y).ln()
     }
