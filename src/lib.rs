@@ -54,6 +54,7 @@ mod manual {
         MixedLogit "../docs/mixed-logit.md"
         NormalBoxes "../docs/normal-boxes.md"
         OwnModels "../docs/own-models.md"
+        Prediction "../docs/prediction.md"
         Panel "../docs/panel.md"
         Probit "../docs/probit.md"
     }

@@ -23,6 +23,7 @@ mod logits;
 #[cfg(target_os = "linux")]
 mod memory;
 mod panel;
+mod prediction;
 mod probit;
 mod specification;
 mod variants;

@@ -23,6 +23,7 @@ mod normal_box;
 mod panel;
 mod panel_derivatives;
 mod plan;
+mod prediction;
 mod probit;
 mod recovery;
 mod search_control;

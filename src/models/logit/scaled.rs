@@ -175,7 +175,13 @@ impl Kernel for Scaled {
             return Ok(());
         };
         let found = fit.estimates();
-        let scale = self.scale.map_or(1.0, |s| found[s]);
+        let scale = self.scale.map_or(1.0, |s| {
+            if coefficients[s].is_held() {
+                coefficients[s].start
+            } else {
+                found[s]
+            }
+        });
         if scale <= 0.0 {
             let cause = format!(
                 "a plain logit gives it the coefficient {:.4}, which is not negative, so there is no \
