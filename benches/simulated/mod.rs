@@ -39,7 +39,10 @@ impl Shape {
             .collect();
         let mut rng = ChaCha8Rng::seed_from_u64(1);
         for name in &names {
-            table = table.with_numbers(name, rows.clone().map(|_| rng.sample(StandardNormal)))?;
+            table = table.with_numbers(
+                name,
+                rows.clone().map(|_| rng.sample::<f64, _>(StandardNormal)),
+            )?;
         }
         let layout = |table: &Table| {
             Choices::long(table)

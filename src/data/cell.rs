@@ -11,6 +11,11 @@ pub(super) fn is_missing(cell: &[u8]) -> bool {
     matches!(cell, b"" | b"." | b"NA" | b"NaN" | b"nan")
 }
 
+/// Whether a number spelt so is sure to be told from its neighbours by its value.
+pub(super) fn is_short(cell: &str) -> bool {
+    cell.len() <= EXACT_DIGITS
+}
+
 /// The meaning of true, false, yes or no, in any letter case.
 pub(super) fn truth(cell: &str) -> Option<bool> {
     [

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Answer, Categories, Levels, LongFormat, People, Pick, Table};
+use super::{Answer, Categories, Levels, LongFormat, People, Pick, Table, WideFormat};
 use crate::Result;
 
 /// A table checked and sorted as discrete choices. Clones share the data.
@@ -53,6 +53,17 @@ impl Choices {
     /// Starts to read a table that has one row for each alternative of each situation.
     pub fn long(table: &Table) -> LongFormat {
         LongFormat::new(table.clone())
+    }
+
+    /// Starts to read a table that has one row for each situation.
+    pub fn wide(table: &Table) -> WideFormat {
+        WideFormat::new(table.clone())
+    }
+
+    /// The table with one row per alternative, whose order predictions follow. For wide data it
+    /// is the reshaped one.
+    pub fn table(&self) -> &Table {
+        self.people.table()
     }
 
     /// The number of people.

@@ -1,7 +1,7 @@
 //! How one column is stored.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::cell::{self, Number, Style};
 
@@ -14,18 +14,47 @@ pub(super) enum Cells {
     /// Positions among the distinct `labels`, or [`MISSING`].
     Text {
         codes: Vec<u32>,
-        labels: Vec<Box<str>>,
+        labels: Arc<[Box<str>]>,
         /// Filled when the column is first used as numbers.
         values: OnceLock<Vec<f64>>,
     },
 }
 
+impl Cells {
+    /// The cells of these rows.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        fn pick<T: Copy>(cells: &[T], rows: &[u32]) -> Vec<T> {
+            rows.iter().map(|&row| cells[row as usize]).collect()
+        }
+        match self {
+            Self::Numbers { values, style } => Self::Numbers {
+                values: pick(values, rows),
+                style: *style,
+            },
+            Self::Text { codes, labels, .. } => Self::Text {
+                codes: pick(codes, rows),
+                labels: labels.clone(),
+                values: OnceLock::new(),
+            },
+        }
+    }
+}
+
 pub(super) struct Column {
     pub cells: Cells,
-    /// The first row whose spelling was not kept, so that the column cannot serve as ids.
-    pub rounded_from: Option<usize>,
-    /// A row whose point or comma has two readings, and why.
-    pub ambiguity: Option<(usize, &'static str)>,
+    /// The first cell whose spelling was not kept, so that the column cannot serve as ids.
+    pub rounded: Option<Flaw>,
+    /// A cell whose point or comma has two readings.
+    pub ambiguous: Option<Flaw>,
+}
+
+/// A cell that unfits its column for some use.
+#[derive(Clone)]
+pub(super) struct Flaw {
+    pub row: usize,
+    /// Stands in for `row` once the rows have moved.
+    pub place: Option<String>,
+    pub cause: String,
 }
 
 impl Column {
@@ -33,8 +62,8 @@ impl Column {
         let style = Style::default();
         Self {
             cells: Cells::Numbers { values, style },
-            rounded_from: None,
-            ambiguity: None,
+            rounded: None,
+            ambiguous: None,
         }
     }
 
@@ -55,12 +84,17 @@ impl Column {
                 values,
             } => values.get_or_init(|| {
                 // Among numbers, a stray "no" is a mistake rather than a zero.
-                let truths: Option<Vec<f64>> = labels
-                    .iter()
-                    .map(|label| cell::truth(label).map(f64::from))
-                    .collect();
-                let by_label =
-                    truths.unwrap_or_else(|| labels.iter().map(|l| value_of(l)).collect());
+                // Labels that a filter has left unused have no say.
+                let truths: Vec<_> = labels.iter().map(|label| cell::truth(label)).collect();
+                let is_truth = |&code: &u32| truths.get(code as usize).is_none_or(Option::is_some);
+                let by_label: Vec<f64> = if codes.iter().all(is_truth) {
+                    truths
+                        .iter()
+                        .map(|truth| truth.map_or(f64::NAN, f64::from))
+                        .collect()
+                } else {
+                    labels.iter().map(|label| value_of(label)).collect()
+                };
                 codes
                     .iter()
                     .map(|&code| *by_label.get(code as usize).unwrap_or(&f64::NAN))
@@ -103,6 +137,25 @@ impl Column {
         match &self.cells {
             Cells::Numbers { values, .. } => values[row].is_nan(),
             Cells::Text { codes, .. } => codes[row] == MISSING,
+        }
+    }
+
+    /// Whether two rows hold the same, or are both missing.
+    pub fn same(&self, a: usize, b: usize) -> bool {
+        match &self.cells {
+            Cells::Numbers { values, .. } => {
+                values[a] == values[b] || values[a].is_nan() && values[b].is_nan()
+            }
+            Cells::Text { codes, .. } => codes[a] == codes[b],
+        }
+    }
+
+    /// A flaw in the cell of this row, of which `complaint` is said.
+    pub fn flaw(&self, row: usize, complaint: &str) -> Flaw {
+        Flaw {
+            row,
+            place: None,
+            cause: format!("{} {complaint}", self.show(row)),
         }
     }
 

@@ -4,18 +4,12 @@ use std::cmp::Ordering;
 
 use super::Table;
 use super::column::{Cells, MISSING, value_of};
-use crate::{Error, Result};
+use crate::Result;
 
 /// For each row, a key that sorts as its id does, or [`MISSING`].
 pub(super) fn sort_keys(table: &Table, name: &str) -> Result<Vec<u32>> {
     let column = table.column(name)?;
-    if let Some(row) = column.rounded_from {
-        let cause = format!(
-            "{} is a rounded measurement, which cannot serve as an id; use whole numbers or text",
-            column.show(row)
-        );
-        return Err(Error::data(table.cell_place(row, name), cause));
-    }
+    table.refuse_flaw(&column.rounded, name)?;
     Ok(match &column.cells {
         Cells::Numbers { values, .. } => number_keys(values),
         Cells::Text { codes, labels, .. } => {
@@ -36,8 +30,8 @@ pub(super) fn sort_rows<K: Ord>(rows: &mut [u32], key: impl Fn(usize) -> K) {
 /// Splits sorted rows into runs with the same `key`.
 pub(super) fn groups<K: Eq>(
     rows: &[u32],
-    key: impl Fn(usize) -> K,
-) -> impl Iterator<Item = &[u32]> {
+    key: impl Fn(usize) -> K + Clone,
+) -> impl Iterator<Item = &[u32]> + Clone {
     rows.chunk_by(move |&a, &b| key(a as usize) == key(b as usize))
 }
 

@@ -6,7 +6,9 @@ use super::answers::{Marks, Offer};
 use super::choices::Layout;
 use super::column::MISSING;
 use super::grouping::{groups, sort_keys, sort_rows};
+use super::labels::Situations;
 use super::people::{Ids, SampleColumns};
+use super::table::owned;
 use super::{Choices, People, Table};
 use crate::{Error, Result};
 
@@ -19,14 +21,14 @@ const FLAG: &str = "0 or 1, true or false, or yes or no";
 #[must_use = "call `build` to get the choices"]
 pub struct LongFormat {
     table: Table,
-    person: Option<String>,
+    pub(super) person: Option<String>,
     situation: Option<String>,
     alternative: Option<String>,
-    choice: Option<String>,
+    pub(super) choice: Option<String>,
     worst: Option<String>,
-    rank: Option<String>,
-    available: Option<String>,
-    sample: SampleColumns,
+    pub(super) rank: Option<String>,
+    pub(super) available: Option<String>,
+    pub(super) sample: SampleColumns,
 }
 
 impl LongFormat {
@@ -69,7 +71,8 @@ impl LongFormat {
     }
 
     /// The column that marks each situation's chosen row with 1, true or yes, and the others
-    /// with 0, false or no. Without it, the table is a design that holds no choices.
+    /// with 0, false or no; or that repeats the chosen alternative's name on each of its rows.
+    /// Without it, the table is a design that holds no choices.
     pub fn choice(self, column: impl Into<String>) -> Self {
         Self {
             choice: Some(column.into()),
@@ -122,6 +125,33 @@ impl LongFormat {
         self
     }
 
+    /// Drops each situation in which an available row has a missing cell in these columns, and
+    /// says how many those are. Name the person, situation and availability columns first.
+    ///
+    /// # Errors
+    /// If a column is absent, or the situation column is not named.
+    pub fn drop_missing(
+        &self,
+        columns: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<(Self, usize)> {
+        let situation = required(&self.situation, "situation")?;
+        let mut drop = self.table.incomplete(&owned(columns))?;
+        if let Some(name) = &self.available {
+            for (drop, flag) in drop.iter_mut().zip(self.table.column(name)?.flags()) {
+                *drop &= flag != Some(false);
+            }
+        }
+        let ids = self.person.as_deref().into_iter().chain([situation]);
+        let (table, dropped) = self.table.drop_groups(ids, drop)?;
+        Ok((
+            Self {
+                table,
+                ..self.clone()
+            },
+            dropped,
+        ))
+    }
+
     /// Checks and sorts the rows.
     ///
     /// # Errors
@@ -168,6 +198,8 @@ struct Rows<'a> {
     situation: Vec<u32>,
     alternative: Vec<u32>,
     available: Vec<bool>,
+    /// The rows that belong to a situation, in order.
+    sorted: Vec<u32>,
     marks: Marks<'a>,
 }
 
@@ -188,16 +220,18 @@ impl<'a> Rows<'a> {
             situation: keys(situation_name)?,
             alternative: keys(alternative_name)?,
             available: vec![true; table.rows()],
+            sorted: Vec::new(),
             marks: Marks::None,
         };
+        rows.sorted = rows.sort();
         if let Some(name) = &format.available {
             rows.available = rows.flags(name)?;
         }
         rows.marks = match (&format.choice, &format.worst, &format.rank) {
             (None, None, None) => Marks::None,
-            (Some(choice), None, None) => Marks::Choice(rows.flags(choice)?),
+            (Some(choice), None, None) => Marks::Choice(rows.picked(choice)?),
             (Some(best), Some(worst), None) => {
-                Marks::BestWorst(rows.flags(best)?, rows.flags(worst)?)
+                Marks::BestWorst(rows.picked(best)?, rows.picked(worst)?)
             }
             (None, None, Some(rank)) => Marks::Ranking(rank, table.numeric_column(rank)?.values()),
             _ => {
@@ -209,6 +243,34 @@ impl<'a> Rows<'a> {
             rows.check_row(row)?;
         }
         Ok(rows)
+    }
+
+    /// Unavailable rows are sorted too, lest a situation made only of them vanish unnoticed.
+    fn sort(&self) -> Vec<u32> {
+        let mut sorted: Vec<u32> = (0..self.situation.len() as u32).collect();
+        sorted.retain(|&row| {
+            !matches!(
+                self.situation_key(row as usize),
+                (MISSING, _) | (_, MISSING)
+            )
+        });
+        sort_rows(&mut sorted, |row| {
+            (self.situation_key(row), self.alternative[row])
+        });
+        sorted
+    }
+
+    /// The rows that a column picks, by flags or by labels.
+    fn picked(&self, name: &str) -> Result<Vec<bool>> {
+        let situations = Situations {
+            rows: groups(&self.sorted, |row| self.situation_key(row)),
+            available: &self.available,
+        };
+        if situations.are_labelled_by(self.ids.table.column(name)?) {
+            situations.marks(self.ids, name, self.alternative_name)
+        } else {
+            self.flags(name)
+        }
     }
 
     /// A column of flags, in which junk on an unavailable row counts as false.
@@ -252,25 +314,15 @@ impl<'a> Rows<'a> {
 
     /// The available rows in order, and their layout.
     fn arrange(&self) -> Result<(Vec<u32>, Layout)> {
-        // Unavailable rows are sorted too, lest a situation made only of them vanish unnoticed.
-        let mut sorted: Vec<u32> = (0..self.situation.len() as u32).collect();
-        sorted.retain(|&row| {
-            !matches!(
-                self.situation_key(row as usize),
-                (MISSING, _) | (_, MISSING)
-            )
-        });
+        let sorted = &self.sorted;
         if sorted.is_empty() {
             return Err(Error::data("table", "no row is available"));
         }
-        sort_rows(&mut sorted, |row| {
-            (self.situation_key(row), self.alternative[row])
-        });
 
         let mut rows = Vec::with_capacity(sorted.len());
         let (mut situation_starts, mut person_starts) = (vec![0], vec![0]);
         let (mut picks, mut pick_starts) = (Vec::new(), vec![0]);
-        for person in groups(&sorted, |row| self.situation_key(row).0) {
+        for person in groups(sorted, |row| self.situation_key(row).0) {
             for situation in groups(person, |row| self.situation[row]) {
                 let start = rows.len();
                 rows.extend(

@@ -7,7 +7,9 @@ mod answers;
 mod cell;
 mod choices;
 mod column;
+mod convert;
 mod grouping;
+mod labels;
 mod long;
 mod panel;
 mod people;
@@ -16,12 +18,15 @@ mod sample;
 mod table;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 pub(crate) use answers::{Answer, Pick};
 pub use choices::Choices;
+pub use convert::{NumberCell, TextCell};
 pub use long::LongFormat;
 pub use panel::{Panel, PanelFormat};
 pub use people::Levels;
 pub(crate) use people::{Categories, People};
 pub use sample::{Sample, Weighting};
 pub use table::Table;
+pub use wide::WideFormat;

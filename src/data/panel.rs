@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::column::MISSING;
 use super::grouping::{groups, sort_keys, sort_rows};
 use super::people::{Ids, SampleColumns};
+use super::table::owned;
 use super::{Levels, People, Table};
 use crate::{Error, Result};
 
@@ -98,7 +99,7 @@ impl PanelFormat {
 
     /// Names an ordered outcome's categories, from the lowest. Numbers need none, as they have an order.
     pub fn levels(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.levels = Some(names.into_iter().map(|name| name.as_ref().into()).collect());
+        self.levels = Some(owned(names));
         self
     }
 
@@ -147,15 +148,10 @@ impl PanelFormat {
         if let Some(outcome) = &self.outcome {
             table.column(outcome)?;
         }
-        let log_exposure = self.exposure.as_ref().map(|name| {
-            // It must hide none of the table's columns, which are also found in another case.
-            let taken: Vec<_> = table.names().map(str::to_lowercase).collect();
-            let mut derived = format!("ln({name})");
-            while taken.contains(&derived.to_lowercase()) {
-                derived.push('′');
-            }
-            derived
-        });
+        let log_exposure = self
+            .exposure
+            .as_ref()
+            .map(|name| table.unused_name(&format!("ln({name})")));
         if let Some((name, derived)) = self.exposure.as_ref().zip(log_exposure.as_ref()) {
             let values = self.table.numeric_column(name)?.values();
             table = table.with_numbers(derived, values.iter().map(|exposure| exposure.ln()))?;

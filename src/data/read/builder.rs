@@ -113,11 +113,19 @@ impl ColumnBuilder {
                 style: self.style,
             },
         };
-        Column {
+        let mut column = Column {
             cells,
-            rounded_from: self.rounded_from,
-            ambiguity,
-        }
+            rounded: None,
+            ambiguous: None,
+        };
+        let rounded =
+            "is a rounded measurement, which cannot serve as an id; use whole numbers or text";
+        column.rounded = self.rounded_from.map(|row| column.flaw(row, rounded));
+        column.ambiguous = ambiguity.map(|(row, why)| {
+            let remedy = "save the file with one decimal mark and no thousands separator";
+            column.flaw(row, &format!("is ambiguous: {why}; {remedy}"))
+        });
+        column
     }
 }
 
@@ -164,7 +172,7 @@ impl Interned {
         self.codes.shrink_to_fit();
         Cells::Text {
             codes: self.codes,
-            labels,
+            labels: labels.into(),
             values: OnceLock::new(),
         }
     }

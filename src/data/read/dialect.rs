@@ -8,6 +8,9 @@ use encoding_rs::Encoding;
 /// The count of leading lines from which a file's layout is judged.
 pub(super) const SAMPLE_LINES: usize = 100;
 
+/// So much of a line shows its delimiter, and more would only slow the sniffer.
+const SAMPLE_BYTES: usize = 1 << 14;
+
 /// The text of a file, or `None` if it is not text.
 pub(super) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, malformed) = if let Some((encoding, _)) = Encoding::for_bom(bytes) {
@@ -30,6 +33,7 @@ pub(super) fn delimiter(text: &str) -> u8 {
         .map(|line| line.trim_matches(' '))
         .filter(|line| !line.is_empty())
         .take(SAMPLE_LINES)
+        .map(|line| &line[..line.floor_char_boundary(SAMPLE_BYTES)])
         .collect();
     let sniffed = csv_nose::Sniffer::new()
         .sniff_bytes(lines.join("\n").as_bytes())

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use csv::ByteRecord;
 
+use super::TextCell;
 use super::column::Column;
+use super::table::MAX_COLUMNS;
 use crate::{Error, Result};
 use builder::ColumnBuilder;
 use header::Header;
@@ -33,10 +35,10 @@ fn place(path: &Path, line: usize) -> String {
     format!("{}, line {line}", path.display())
 }
 
-pub(super) fn text_column(cells: impl IntoIterator<Item = impl AsRef<str>>) -> Column {
+pub(super) fn text_column(cells: impl IntoIterator<Item = impl TextCell>) -> Column {
     let mut builder = ColumnBuilder::text();
     for cell in cells {
-        builder.push(cell.as_ref().trim().as_bytes());
+        builder.push(cell.text().trim().as_bytes());
     }
     let ambiguity = builder.marks.ambiguity(false);
     builder.finish(ambiguity)
@@ -55,6 +57,12 @@ pub(super) fn file(path: &Path) -> Result<(Vec<(String, Column)>, Source)> {
     let mut records = Records::new(path, &text, delimiter);
     let mut sample = Vec::new();
     while sample.len() < dialect::SAMPLE_LINES && records.advance()? {
+        if records.record.len() > MAX_COLUMNS {
+            let cells = records.record.len();
+            return Err(records.error(format!(
+                "it has {cells} cells, and a table has at most {MAX_COLUMNS} columns"
+            )));
+        }
         sample.push(records.record.clone());
     }
     if sample.is_empty() {

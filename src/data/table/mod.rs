@@ -1,13 +1,22 @@
 //! Named columns of equal length.
 
+mod filter;
+mod reshape;
+
 use std::borrow::Cow;
 use std::fmt;
+use std::panic::UnwindSafe;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::column::{Column, MISSING};
+use super::column::{Column, Flaw, MISSING};
 use super::read::{self, Source};
+use super::{NumberCell, TextCell};
 use crate::{Error, Result};
+pub(super) use filter::owned;
+
+/// The most columns of a table.
+pub(super) const MAX_COLUMNS: usize = 100_000;
 
 /// Named columns of numbers or text. Clones share the columns.
 ///
@@ -25,8 +34,38 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Default)]
 pub struct Table {
-    columns: Vec<(Arc<str>, Arc<Column>)>,
+    columns: Vec<Entry>,
+    rows: usize,
     source: Option<Arc<Source>>,
+    /// Where each row came from, once rows have been dropped or repeated.
+    origins: Option<Arc<[Origin]>>,
+}
+
+type LazyColumn = LazyLock<Column, Box<dyn FnOnce() -> Column + Send + UnwindSafe>>;
+
+#[derive(Clone)]
+struct Entry {
+    name: Arc<str>,
+    column: Arc<LazyColumn>,
+    /// The columns of a wide table that this one stacks, if any.
+    parts: Arc<[String]>,
+}
+
+impl Entry {
+    fn new(name: &str, column: Column, parts: &[String]) -> Self {
+        Self {
+            name: name.into(),
+            column: Arc::new(LazyLock::new(Box::new(|| column))),
+            parts: parts.into(),
+        }
+    }
+}
+
+/// A row of the table as first read or built, and the alternative that a copy of it stands for.
+#[derive(Clone, Copy)]
+struct Origin {
+    row: u32,
+    part: u32,
 }
 
 impl Table {
@@ -45,52 +84,59 @@ impl Table {
     /// A bad cell is reported only when it is used.
     pub fn read_csv(path: impl AsRef<Path>) -> Result<Self> {
         let (columns, source) = read::file(path.as_ref())?;
+        let rows = columns.first().map_or(0, |(_, column)| column.len());
+        check_size(rows, columns.len())?;
         let columns = columns
             .into_iter()
-            .map(|(name, column)| (name.into(), Arc::new(column)));
-        Self {
+            .map(|(name, column)| Entry::new(&name, column, &[]));
+        Ok(Self {
             columns: columns.collect(),
+            rows,
             source: Some(Arc::new(source)),
-        }
-        .within_row_limit()
+            origins: None,
+        })
     }
 
-    /// Adds a numeric column, or replaces the one of exactly this name. NaN is a missing value.
+    /// Adds a numeric column, or replaces the one of exactly this name. NaN and `None` are missing.
     ///
     /// # Errors
-    /// If its length differs from the table's.
+    /// If its length differs from the table's, or an integer is too large for an `f64` to hold.
     pub fn with_numbers(
         self,
         name: impl AsRef<str>,
-        values: impl IntoIterator<Item = f64>,
+        values: impl IntoIterator<Item = impl NumberCell>,
     ) -> Result<Self> {
-        self.with_column(
-            name.as_ref(),
-            Column::from_numbers(values.into_iter().collect()),
-        )
+        let name = name.as_ref();
+        let values = values
+            .into_iter()
+            .map(|value| value.number())
+            .collect::<Option<_>>();
+        let cause = "an integer above 2⁵³ would be rounded; give such ids to .with_text(..)";
+        let values = values.ok_or_else(|| Error::invalid(format!("column {name:?}"), cause))?;
+        self.with_parts(name, Column::from_numbers(values), &[])
     }
 
     /// Adds a text column, or replaces the one of exactly this name. As in a file, spaces around
-    /// a cell are dropped, and empty cells, `NA`, `NaN` and `.` are missing.
+    /// a cell are dropped, and `None`, empty cells, `NA`, `NaN` and `.` are missing.
     ///
     /// # Errors
     /// If its length differs from the table's.
     pub fn with_text(
         self,
         name: impl AsRef<str>,
-        cells: impl IntoIterator<Item = impl AsRef<str>>,
+        cells: impl IntoIterator<Item = impl TextCell>,
     ) -> Result<Self> {
-        self.with_column(name.as_ref(), read::text_column(cells))
+        self.with_parts(name.as_ref(), read::text_column(cells), &[])
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, |(_, column)| column.len())
+        self.rows
     }
 
     /// The names of the columns, in order.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.columns.iter().map(|(name, _)| &**name)
+        self.columns.iter().map(|entry| &*entry.name)
     }
 
     /// A column as numbers, with NaN for missing cells. A column of nothing but true and false,
@@ -129,17 +175,25 @@ impl Table {
     }
 
     pub(super) fn column(&self, name: &str) -> Result<&Column> {
-        let mut found: Vec<_> = self.columns.iter().filter(|(n, _)| &**n == name).collect();
+        Ok(&self.entry(name)?.column)
+    }
+
+    fn entry(&self, name: &str) -> Result<&Entry> {
+        let mut found: Vec<_> = self
+            .columns
+            .iter()
+            .filter(|entry| &*entry.name == name)
+            .collect();
         if found.is_empty() {
             let folded = name.trim().to_lowercase();
             found.extend(
                 self.columns
                     .iter()
-                    .filter(|(n, _)| n.to_lowercase() == folded),
+                    .filter(|entry| entry.name.to_lowercase() == folded),
             );
         }
         let cause = match found[..] {
-            [(_, column)] => return Ok(column),
+            [entry] => return Ok(entry),
             [] => self.why_absent(name),
             _ => format!("{} columns have this name; rename all but one", found.len()),
         };
@@ -149,26 +203,63 @@ impl Table {
     /// A column whose decimal marks have only one reading.
     pub(super) fn numeric_column(&self, name: &str) -> Result<&Column> {
         let column = self.column(name)?;
-        let Some((row, why)) = column.ambiguity else {
-            return Ok(column);
-        };
-        let cause = format!(
-            "{} is ambiguous: {why}; save the file with one decimal mark and no thousands separator",
-            column.show(row)
-        );
-        Err(Error::data(self.cell_place(row, name), cause))
+        self.refuse_flaw(&column.ambiguous, name)?;
+        Ok(column)
     }
 
-    /// A row's line in the file or, in memory, its number from 1.
+    pub(super) fn refuse_flaw(&self, flaw: &Option<Flaw>, name: &str) -> Result<()> {
+        match flaw {
+            None => Ok(()),
+            Some(flaw) => Err(Error::data(self.flaw_place(flaw, name), &flaw.cause)),
+        }
+    }
+
+    /// A name like `stem` that hides no column, even one that is found in another letter case.
+    pub(super) fn unused_name(&self, stem: &str) -> String {
+        let taken: Vec<_> = self.names().map(str::to_lowercase).collect();
+        let mut name = stem.to_owned();
+        while taken.contains(&name.to_lowercase()) {
+            name.push('′');
+        }
+        name
+    }
+
+    /// A row's number from 1, before any filter.
+    pub(super) fn row_number(&self, row: usize) -> usize {
+        self.origin(row).row as usize + 1
+    }
+
+    /// A row's line in the file or, in memory, its number.
     pub(super) fn row_place(&self, row: usize) -> String {
         match &self.source {
-            Some(source) => source.place(row),
-            None => format!("row {}", row + 1),
+            Some(source) => source.place(self.origin(row).row as usize),
+            None => format!("row {}", self.row_number(row)),
         }
     }
 
     pub(super) fn cell_place(&self, row: usize, name: &str) -> String {
+        let parts = self.entry(name).map_or(&[][..], |entry| &entry.parts);
+        let part = parts.get(self.origin(row).part as usize);
+        let name = part
+            .filter(|part| !part.is_empty())
+            .map_or(name, |part| part);
         format!("{}, column {name:?}", self.row_place(row))
+    }
+
+    fn flaw_place(&self, flaw: &Flaw, name: &str) -> String {
+        flaw.place
+            .clone()
+            .unwrap_or_else(|| self.cell_place(flaw.row, name))
+    }
+
+    fn origin(&self, row: usize) -> Origin {
+        match &self.origins {
+            Some(origins) => origins[row],
+            None => Origin {
+                row: row as u32,
+                part: 0,
+            },
+        }
     }
 
     fn why_absent(&self, name: &str) -> String {
@@ -189,30 +280,45 @@ impl Table {
         }
     }
 
-    fn with_column(mut self, name: &str, column: Column) -> Result<Self> {
-        if !self.columns.is_empty() && column.len() != self.rows() {
-            let cause = format!("has {} values for {} rows", column.len(), self.rows());
-            return Err(Error::invalid(format!("column {name:?}"), cause));
+    fn with_parts(mut self, name: &str, column: Column, parts: &[String]) -> Result<Self> {
+        if self.columns.is_empty() {
+            // Whatever a filter or a file has said of no columns is void.
+            self = Self {
+                rows: column.len(),
+                ..Self::new()
+            };
         }
+        self.check_length(&format!("column {name:?}"), column.len())?;
         let at = self
             .names()
             .position(|other| other == name)
             .unwrap_or(self.columns.len());
-        self.columns.retain(|(other, _)| &**other != name);
-        self.columns.insert(at, (name.into(), Arc::new(column)));
-        self.within_row_limit()
-    }
-
-    /// Views number their rows in 32 bits.
-    fn within_row_limit(self) -> Result<Self> {
-        if self.rows() >= MISSING as usize {
-            return Err(Error::invalid(
-                "table",
-                format!("must have fewer than {MISSING} rows"),
-            ));
-        }
+        self.columns.retain(|entry| &*entry.name != name);
+        self.columns.insert(at, Entry::new(name, column, parts));
+        check_size(self.rows, self.columns.len())?;
         Ok(self)
     }
+
+    fn check_length(&self, what: &str, length: usize) -> Result<()> {
+        if length != self.rows {
+            return Err(Error::invalid(
+                what,
+                format!("has {length} values for {} rows", self.rows),
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Views number their rows in 32 bits.
+fn check_size(rows: usize, columns: usize) -> Result<()> {
+    if rows >= MISSING as usize || columns > MAX_COLUMNS {
+        let cause = format!(
+            "must have fewer than {MISSING} rows and at most {MAX_COLUMNS} columns, not {rows} and {columns}"
+        );
+        return Err(Error::invalid("table", cause));
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Table {
