@@ -12,6 +12,7 @@ mod genz;
 mod integrals;
 mod own;
 mod panels;
+mod reading;
 #[path = "../simulated/mod.rs"]
 mod simulated;
 
@@ -31,6 +32,7 @@ fn main() -> Result<()> {
         ("default-fit", default_fit),
         ("error-against-time", error_against_time),
         ("panels", panels::panels),
+        ("reading", reading::reading),
         ("closures", own::closures),
         ("report", own::report),
         ("sizes", own::sizes),

@@ -77,7 +77,7 @@ pub fn panel_design(people: usize, periods: usize, variables: usize) -> simlik::
     for k in 0..variables {
         table = table.with_numbers(
             format!("x{k}"),
-            rows.clone().map(|_| rng.sample(StandardNormal)),
+            rows.clone().map(|_| rng.sample::<f64, _>(StandardNormal)),
         )?;
     }
     Ok(table)

@@ -254,9 +254,12 @@ impl<'a> Rows<'a> {
                 (MISSING, _) | (_, MISSING)
             )
         });
-        sort_rows(&mut sorted, |row| {
-            (self.situation_key(row), self.alternative[row])
-        });
+        // In two steps, as files are seldom out of order in more than their alternatives.
+        let key = |row: u32| self.situation_key(row as usize);
+        sort_rows(&mut sorted, |row| self.situation_key(row));
+        for situation in sorted.chunk_by_mut(|&a, &b| key(a) == key(b)) {
+            sort_rows(situation, |row| self.alternative[row]);
+        }
         sorted
     }
 

@@ -1,7 +1,8 @@
 //! Collects a column cell by cell, as numbers for as long as they tell the cells apart.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use indexmap::IndexSet;
 
 use super::marks::Marks;
 use crate::data::cell::{self, Number, Style};
@@ -132,47 +133,46 @@ impl ColumnBuilder {
 #[derive(Default)]
 struct Interned {
     codes: Vec<u32>,
-    code_of: HashMap<Box<[u8]>, u32>,
+    labels: IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
 }
 
 impl Interned {
     /// Returns whether the cell is a new label.
     fn push(&mut self, cell: &[u8]) -> bool {
-        let known = if cell::is_missing(cell) {
-            Some(&MISSING)
+        // Ids come in runs, which need no hashing.
+        let last = self.codes.last().map_or(0, |&code| code as usize);
+        let count = self.labels.len();
+        let code = if self
+            .labels
+            .get_index(last)
+            .is_some_and(|label| **label == *cell)
+        {
+            last
+        } else if cell::is_missing(cell) {
+            MISSING as usize
         } else {
-            self.code_of.get(cell)
+            let known = self.labels.get_index_of(cell);
+            known.unwrap_or_else(|| self.labels.insert_full(cell.into()).0)
         };
-        if let Some(&code) = known {
-            self.codes.push(code);
-            return false;
-        }
-        let code = self.code_of.len() as u32;
-        self.code_of.insert(cell.into(), code);
-        self.codes.push(code);
-        true
+        self.codes.push(code as u32);
+        self.labels.len() > count
     }
 
     fn values(&self) -> Vec<f64> {
-        let mut by_code = vec![f64::NAN; self.code_of.len()];
-        for (label, &code) in &self.code_of {
-            by_code[code as usize] = Number::parse(label).map_or(f64::NAN, |number| number.value);
-        }
+        let value = |&code: &u32| Some(Number::parse(self.labels.get_index(code as usize)?)?.value);
         self.codes
             .iter()
-            .map(|&code| *by_code.get(code as usize).unwrap_or(&f64::NAN))
+            .map(|code| value(code).unwrap_or(f64::NAN))
             .collect()
     }
 
     fn into_cells(mut self) -> Cells {
-        let mut labels = vec![Box::default(); self.code_of.len()];
-        for (label, code) in self.code_of {
-            labels[code as usize] = String::from_utf8_lossy(&label).into();
-        }
+        // Cells are cut from decoded text at ASCII bytes, so they are text.
+        let text = |label: Box<[u8]>| String::from_utf8(label.into()).unwrap_or_default().into();
         self.codes.shrink_to_fit();
         Cells::Text {
             codes: self.codes,
-            labels: labels.into(),
+            labels: self.labels.into_iter().map(text).collect(),
             values: OnceLock::new(),
         }
     }

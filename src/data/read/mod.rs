@@ -8,6 +8,7 @@ mod marks;
 use std::path::{Path, PathBuf};
 
 use csv::ByteRecord;
+use rayon::prelude::*;
 
 use super::TextCell;
 use super::column::Column;
@@ -15,6 +16,9 @@ use super::table::MAX_COLUMNS;
 use crate::{Error, Result};
 use builder::ColumnBuilder;
 use header::Header;
+
+/// The cells that are split at a time: few enough to stay near the CPU.
+const BATCH_CELLS: usize = 1 << 15;
 
 /// Where a table's rows stand in their file.
 pub(super) struct Source {
@@ -101,22 +105,44 @@ fn read_rows(
     let mut builders: Vec<_> = named.iter().map(|_| ColumnBuilder::default()).collect();
     let mut jumps = Vec::new();
     let (mut row, mut expected_line) = (0, 0);
-    while records.advance()? {
-        let (record, cells) = (&records.record, records.record.len());
-        let too_long = || cells > header.widest_row || header::extent(record) > width;
-        if cells < width || (cells > width && too_long()) {
-            return Err(records.error(format!(
-                "the header has {width} cells but this row has {cells}, when split at {:?}",
-                delimiter as char
-            )));
+    let batch_rows = BATCH_CELLS.div_ceil(width.max(1));
+    let mut split = |batch: &mut Vec<ByteRecord>| {
+        for at in 0..batch_rows {
+            if !records.advance()? {
+                batch.truncate(at);
+                break;
+            }
+            records.check_width(header, delimiter)?;
+            if records.line != expected_line {
+                jumps.push((row, records.line));
+            }
+            (row, expected_line) = (row + 1, records.line + 1);
+            match batch.get_mut(at) {
+                Some(spent) => std::mem::swap(spent, &mut records.record),
+                None => batch.push(records.record.clone()),
+            }
         }
-        for (builder, &at) in builders.iter_mut().zip(&named) {
+        Ok(())
+    };
+    let fill = |(builder, &at): (&mut ColumnBuilder, &usize), batch: &[ByteRecord]| {
+        for record in batch {
             builder.push(trim(&record[at]));
         }
-        if records.line != expected_line {
-            jumps.push((row, records.line));
-        }
-        (row, expected_line) = (row + 1, records.line + 1);
+    };
+    let (mut batch, mut next) = (Vec::new(), Vec::new());
+    split(&mut batch)?;
+    // The columns fill while the next batch is split. A small file needs no threads.
+    while batch.len() == batch_rows {
+        let columns = builders.par_iter_mut().zip(&named);
+        rayon::join(
+            || split(&mut next),
+            || columns.for_each(|column| fill(column, &batch)),
+        )
+        .0?;
+        std::mem::swap(&mut batch, &mut next);
+    }
+    for column in builders.iter_mut().zip(&named) {
+        fill(column, &batch);
     }
     Ok((
         builders,
@@ -184,6 +210,18 @@ impl<'a> Records<'a> {
                 return Ok(true);
             }
         }
+    }
+
+    fn check_width(&self, header: &Header, delimiter: u8) -> Result<()> {
+        let (width, cells) = (header.names.len(), self.record.len());
+        let too_long = || cells > header.widest_row || header::extent(&self.record) > width;
+        if cells < width || (cells > width && too_long()) {
+            return Err(self.error(format!(
+                "the header has {width} cells but this row has {cells}, when split at {:?}",
+                delimiter as char
+            )));
+        }
+        Ok(())
     }
 
     fn error(&self, cause: String) -> Error {
