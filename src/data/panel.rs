@@ -165,6 +165,13 @@ impl PanelFormat {
         if let Some(row) = keys.iter().position(|&key| key == MISSING) {
             return Err(ids.bad_cell(row, person, "an id"));
         }
+        // A spreadsheet's row of sums would pass for one more person.
+        let last = keys.len() - 1;
+        if ids.id(last, person).eq_ignore_ascii_case("total") && !keys[..last].contains(&keys[last])
+        {
+            let cause = "this looks like a row of totals; drop it, or rename the person";
+            return Err(ids.bad_row(last, cause.into()));
+        }
         let mut rows: Vec<u32> = (0..keys.len() as u32).collect();
         sort_rows(&mut rows, |row| keys[row]);
         let mut starts = vec![0];
