@@ -27,3 +27,4 @@ mod prediction;
 mod probit;
 mod specification;
 mod variants;
+mod wide;

@@ -1,9 +1,11 @@
 //! Grouping rows into choices, and refusing those that cannot be right.
 
 use simlik::data::{Choices, LongFormat, Sample, Table};
+use simlik::models::{Coefficients, MixedLogit};
+use simlik::sml::Estimator;
 
 use crate::data::{RESTART, each_line, edit, read};
-use crate::support::refused;
+use crate::support::{assert_within, refused};
 
 const UNAVAILABLE: &str = include_str!("../fixtures/unavailable.csv");
 const WEIGHTS: &str = include_str!("../fixtures/weights.csv");
@@ -57,6 +59,46 @@ fn choices_may_be_words() {
     refused(format.build(), &["line 4", "\"?\""]);
     assert_eq!(format.available("av").build().unwrap().situations(), 1);
     assert_eq!(table.numbers("av").unwrap(), [1.0, 1.0, 0.0]);
+}
+
+#[test]
+fn choices_may_be_repeated_labels() {
+    let labelled = |[a, b]: [&str; 2], choices: [&str; 6]| {
+        let rows = (0..6).map(|row| {
+            format!(
+                "1,{},{},{},{}\n",
+                row / 2,
+                [a, b][row % 2],
+                choices[row],
+                row % 2
+            )
+        });
+        long(&format!(
+            "id,situation,alt,choice,x\n{}",
+            String::from_iter(rows)
+        ))
+        .build()
+    };
+    for [a, b] in [["bus", "car"], ["1", "2"], ["0", "1"]] {
+        let choices = labelled([a, b], [b, b, a, a, b, b]).unwrap();
+        let model = MixedLogit::new(&choices, Coefficients::new().fixed(["x"])).unwrap();
+        // The second alternative is chosen twice as often as the first.
+        let estimate = Estimator::new().fit(&model).unwrap().estimates()[0];
+        assert_within("the log odds", estimate, 2_f64.ln(), 1e-4);
+    }
+    let ab = ["a", "b"];
+    refused(
+        labelled(ab, ["a", "a", "b", "b", "a", "b"]),
+        &["line 7", "every row"],
+    );
+    refused(
+        labelled(ab, ["a", "a", "c", "c", "b", "b"]),
+        &["line 4", "\"c\""],
+    );
+    refused(
+        labelled(["0", "1"], ["0"; 6]),
+        &["no alternative is chosen"],
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use simlik::data::{Choices, Table};
+use simlik::data::{Choices, Panel, Table};
 use simlik::{Error, Result};
 
 use crate::support::refused;
@@ -45,27 +45,27 @@ pub fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
         .collect()
 }
 
-#[test]
-fn files_as_people_save_them_read_alike() {
-    let european = CLEAN.replace(',', ";").replace('.', ",");
+/// The ways in which people save a clean file, in each encoding.
+fn as_saved(clean: &str) -> Vec<Vec<u8>> {
+    let european = clean.replace(',', ";").replace('.', ",");
     let quoted = |line: &str, delimiter| format!("\"{}\"", line.replace(',', delimiter));
     let mut variants = vec![
-        CLEAN.to_owned(),
-        CLEAN.replace(',', " "),
-        CLEAN.replace("cost", "COST"),
+        clean.to_owned(),
+        clean.replace(',', " "),
+        clean.replace("cost", "COST"),
         european.replace(';', "\t"),
-        each_line(CLEAN, |_, line| quoted(line, "\",\"")),
-        each_line(CLEAN, |_, line| quoted(line, "\", \"")),
-        each_line(CLEAN, |_, line| {
+        each_line(clean, |_, line| quoted(line, "\",\"")),
+        each_line(clean, |_, line| quoted(line, "\", \"")),
+        each_line(clean, |_, line| {
             quoted(line, "\",\"")
                 .replace('.', ",")
                 .replace("1,125", "1,1250")
         }),
-        format!("Survey, wave 2\n{CLEAN}"),
+        format!("Survey, wave 2\n{clean}"),
     ];
     for (text, d) in [
-        (CLEAN.to_owned(), ","),
-        (CLEAN.replace(',', "\t"), "\t"),
+        (clean.to_owned(), ","),
+        (clean.replace(',', "\t"), "\t"),
         (european, ";"),
     ] {
         let index = |first: &str| {
@@ -91,34 +91,84 @@ fn files_as_people_save_them_read_alike() {
             format!("Travel survey\n{}", index(d)),
         ]);
     }
-    for text in variants {
+    let encoded = |text: String| {
         let utf16 = format!("\u{feff}{}", text.trim_start_matches('\u{feff}'));
-        let encodings = [
-            text.clone().into_bytes(),
+        [
+            text.into_bytes(),
             utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             utf16.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             utf16.chars().skip(1).map(|latin| latin as u8).collect(),
-        ];
-        for bytes in encodings {
-            let table = read(bytes).unwrap_or_else(|error| panic!("{text:?}: {error}"));
-            assert_eq!(table.names().len(), 4, "{text:?}");
-            assert_eq!(
-                table.numbers("id").unwrap(),
-                [1.0, 1.0, 2.0, 2.0],
-                "{text:?}"
-            );
-            assert_eq!(
-                table.numbers("cost").unwrap(),
-                [1.5, 0.25, 1.125, -3.0],
-                "{text:?}"
-            );
-            assert_eq!(
-                cells(&table, "mode"),
-                ["café", "métro", "café", "métro"],
-                "{text:?}"
-            );
-        }
+        ]
+    };
+    variants.into_iter().flat_map(encoded).collect()
+}
+
+#[test]
+fn files_as_people_save_them_read_alike() {
+    for bytes in as_saved(CLEAN) {
+        let text = String::from_utf8_lossy(&bytes);
+        let table = read(&bytes).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!(table.names().len(), 4, "{text:?}");
+        assert_eq!(
+            table.numbers("id").unwrap(),
+            [1.0, 1.0, 2.0, 2.0],
+            "{text:?}"
+        );
+        assert_eq!(
+            table.numbers("cost").unwrap(),
+            [1.5, 0.25, 1.125, -3.0],
+            "{text:?}"
+        );
+        assert_eq!(
+            cells(&table, "mode"),
+            ["café", "métro", "café", "métro"],
+            "{text:?}"
+        );
+
+        let long = Choices::long(&table).situation("id").alternative("mode");
+        assert_eq!(long.build().unwrap().situations(), 2, "{text:?}");
+        let panel = Panel::new(&table).person("id").outcome("cost");
+        assert_eq!(panel.build().unwrap().people(), 2, "{text:?}");
+        let wide = Choices::wide(&table)
+            .alternatives(["métro", "café"])
+            .choice("mode");
+        let wide = wide.attribute("x", ["time", "cost"]).build().unwrap();
+        let numbers = |name| wide.table().numbers(name).unwrap();
+        assert_eq!(
+            numbers("x"),
+            [10.0, 1.5, 20.0, 0.25, 30.0, 1.125, 40.0, -3.0],
+            "{text:?}"
+        );
+        assert_eq!(
+            numbers("chosen"),
+            [0, 1, 1, 0, 0, 1, 1, 0].map(f64::from),
+            "{text:?}"
+        );
     }
+}
+
+#[test]
+fn a_long_file_keeps_its_rows_and_lines() {
+    let rows: String = (0..40_000).map(|row| format!("{row},a\n")).collect();
+    let table = read(format!("x,y\n{rows}")).unwrap();
+    assert!(
+        table
+            .numbers("x")
+            .unwrap()
+            .iter()
+            .copied()
+            .eq((0..40_000).map(f64::from))
+    );
+    refused(read(format!("x,y\n{rows}\n1\n")), &["line 40003"]);
+}
+
+#[test]
+fn a_row_of_totals_is_not_a_person() {
+    let table = read("id,y\n1,2\n1,3\nTotal,5\n").unwrap();
+    refused(
+        Panel::new(&table).person("id").build(),
+        &["line 4", "totals"],
+    );
 }
 
 #[test]
@@ -230,6 +280,60 @@ proptest! {
             if let Ok(choices) = Choices::long(&table).situation("a").alternative("b").build() {
                 prop_assert!((1..=table.rows()).contains(&choices.situations()));
             }
+        }
+    }
+
+    #[test]
+    fn no_damage_causes_a_panic(
+        damage in prop::collection::vec((0..RESTART.len(), prop::sample::select(&b"012,;.\n\"- ae\xe9"[..])), 0..4),
+        roles in prop::array::uniform4(0..5_usize),
+        odd in prop::num::f64::ANY,
+    ) {
+        let mut bytes = RESTART.as_bytes().to_vec();
+        for (at, byte) in damage {
+            bytes[at] = byte;
+        }
+        if let Ok(table) = read(bytes) {
+            build_every_way(&table, roles.map(|at| ["id", "situation", "alt", "choice", "x"][at]), odd);
+        }
+    }
+}
+
+fn build_every_way(table: &Table, [a, b, c, d]: [&str; 4], odd: f64) {
+    let edited = [
+        Ok(table.clone()),
+        table.filter([a, b], |v| v[0] > v[1]),
+        table.filter_text(c, |cell| cell != "1"),
+        table.derive(d, [a], |v| v[0] * odd),
+        table.drop_missing([a, d]).map(|(kept, _)| kept),
+    ];
+    for table in edited.iter().flatten() {
+        let long = Choices::long(table)
+            .person("id")
+            .situation("situation")
+            .alternative("alt");
+        let wide = Choices::wide(table)
+            .alternatives(["1", "2"])
+            .attribute("z", [a, ""]);
+        let built = [
+            long.clone().choice(d).build(),
+            long.clone().rank(a).available(b).weight(c).build(),
+            long.drop_missing([a])
+                .and_then(|(long, _)| long.choice(b).worst(c).build()),
+            wide.clone().person(a).choice(b).available([c, ""]).build(),
+            wide.situation(a).chosen([b, c]).cluster(d).build(),
+        ];
+        for choices in built.iter().flatten() {
+            assert!((1..=table.rows()).contains(&choices.situations()));
+        }
+        if let Ok(panel) = Panel::new(table)
+            .person(a)
+            .outcome(b)
+            .exposure(c)
+            .trials(d)
+            .build()
+        {
+            assert_eq!(panel.observations(), table.rows());
         }
     }
 }
