@@ -22,7 +22,13 @@ macro_rules! cells {
     };
 }
 
-cells!(NumberCell for f64, f32, bool, i8, i16, i32, u8, u16, u32 =>
+impl NumberCell for f64 {
+    fn number(&self) -> Option<f64> {
+        Some(*self)
+    }
+}
+
+cells!(NumberCell for f32, bool, i8, i16, i32, u8, u16, u32 =>
     fn number(&self) -> Option<f64> {
         Some(f64::from(*self))
     }
