@@ -20,6 +20,22 @@ pub enum Error {
         /// The operating system's reason.
         source: std::io::Error,
     },
+    /// A file could not be written. Whatever was at its path is still there.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// The operating system's reason.
+        source: std::io::Error,
+    },
+    /// A file is not a saved fit that this version of the crate can use.
+    #[error("cannot load {}: {cause}", path.display())]
+    Load {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The data are malformed or contradict each other.
     #[error("{place}: {cause}")]
     Data {

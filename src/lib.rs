@@ -26,11 +26,13 @@
 //! | [`mc`] | Draws, integrals and their errors |
 //! | [`sml`] | The estimator, for any [`Model`](sml::Model) |
 //! | [`models`] | The mixed logit, and models from your own closures |
+//! | [`report`] | Tables and plots of fits |
 
 pub mod data;
 mod error;
 pub mod mc;
 pub mod models;
+pub mod report;
 mod simd;
 pub mod sml;
 
@@ -48,6 +50,7 @@ mod manual {
         Data "../docs/data.md"
         Errors "../docs/errors.md"
         Fitting "../docs/fitting.md"
+        Inference "../docs/inference.md"
         Integrals "../docs/integrals.md"
         LatentClasses "../docs/latent-classes.md"
         LogitVariants "../docs/logit-variants.md"
@@ -57,6 +60,8 @@ mod manual {
         Prediction "../docs/prediction.md"
         Panel "../docs/panel.md"
         Probit "../docs/probit.md"
+        Saving "../docs/saving.md"
+        TablesAndPlots "../docs/tables-and-plots.md"
     }
 }
 

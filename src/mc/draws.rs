@@ -7,7 +7,7 @@ pub const DEFAULT_SEED: u64 = 1;
 
 /// How points are placed in the unit cube.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Design {
+pub(crate) enum Design {
     PseudoRandom,
     Antithetic,
     LatinHypercube,
@@ -30,7 +30,7 @@ pub(super) enum Design {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Draws {
-    pub(super) design: Design,
+    pub(crate) design: Design,
     count: usize,
     shared: bool,
     adapted: bool,

@@ -14,6 +14,7 @@ mod proposal;
 mod sampler;
 mod student;
 
+pub(crate) use draws::Design;
 pub use draws::{DEFAULT_SEED, Draws};
 pub use estimate::{Estimate, Transformed};
 pub use estimates::Estimates;

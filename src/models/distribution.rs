@@ -177,6 +177,41 @@ impl Distribution {
         }
     }
 
+    /// The value that a share of people have exactly, and that share, if there is one.
+    pub fn atom(self, mu: f64, sigma: f64) -> Option<(f64, f64)> {
+        match self.moments(mu, sigma) {
+            [_, median, 0.0] => Some((median, 1.0)),
+            _ => (self == Self::CensoredNormal).then(|| (0.0, cdf(-mu / sigma))),
+        }
+    }
+
+    /// P(β ≤ x) less any atom's part, up to a constant, for a coefficient that varies.
+    pub fn cumulative(self, mu: f64, sigma: f64, x: f64) -> f64 {
+        let triangle = |t: f64| 0.5 + t * (1.0 - 0.5 * t.abs());
+        let within = |reach: f64| ((x - mu) / reach).clamp(-1.0, 1.0);
+        match self {
+            Self::Fixed | Self::Positive | Self::Normal => cdf((x - mu) / sigma),
+            Self::Lognormal { sign } => cdf(sign * ((sign * x).max(0.0).ln() - mu) / sigma),
+            Self::CensoredNormal => cdf((x.max(0.0) - mu) / sigma),
+            Self::HalfNormal => 2.0 * cdf(x.max(0.0) / sigma),
+            Self::Uniform => 0.5 * within(sigma),
+            Self::Triangular => triangle(within(sigma)),
+            Self::ZeroBoundedTriangular => triangle(within(mu.abs())),
+        }
+    }
+
+    /// Two values with nearly everyone between them. A lognormal's long tail is cut at 2.3%.
+    pub fn extent(self, mu: f64, sigma: f64) -> [f64; 2] {
+        let around = |reach: f64| [mu - reach, mu + reach];
+        match self {
+            Self::Fixed | Self::Positive | Self::Normal => around(3.0 * sigma),
+            Self::Lognormal { sign } => [0.0, sign * (mu + 2.0 * sigma).exp()],
+            Self::CensoredNormal | Self::HalfNormal => [0.0, (mu + 3.0 * sigma).max(0.0)],
+            Self::Uniform | Self::Triangular => around(sigma),
+            Self::ZeroBoundedTriangular => around(mu),
+        }
+    }
+
     /// The coefficients aₙ = σⁿ E g⁽ⁿ⁾(v) / √n! from n = 1, for a normal index. Two coefficients
     /// whose indices have the correlation ρ have the covariance Σ ρⁿ aₙ bₙ.
     pub fn hermite_series(self, mu: f64, sigma: f64) -> Vec<f64> {

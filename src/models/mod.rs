@@ -21,7 +21,7 @@ mod tape;
 
 pub use coefficients::Coefficients;
 pub use custom::Custom;
-pub use fitted::{Fitted, Posterior, Prediction};
+pub use fitted::{Density, Fitted, Posterior, Prediction};
 pub use logit::{LogitBuilder, MixedLogit};
 pub use panel::{Family, RandomEffects};
 pub use probit::Probit;

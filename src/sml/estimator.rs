@@ -7,7 +7,7 @@ use super::search::climber::Climber;
 use super::search::exact::{Goal, scouting_draws};
 use super::search::observer::Observer;
 use super::search::signs;
-use super::{Covariance, Criterion, Fit, Model, ParameterSpec, Progress, spec};
+use super::{Covariance, Criterion, Fit, Model, Parameter, ParameterSpec, Progress, Status, spec};
 use crate::mc::{DEFAULT_SEED, Draws};
 use crate::{Error, Result};
 
@@ -25,6 +25,8 @@ pub struct Estimator {
     observer: Option<Observer>,
     pub(super) seed: u64,
     starts: Vec<(String, f64)>,
+    /// The parameters of a fit to start from.
+    earlier: Vec<Parameter>,
     bounds: Vec<(String, f64, f64)>,
     covariance: Option<Covariance>,
     max_iterations: usize,
@@ -48,6 +50,7 @@ impl Estimator {
             observer: None,
             seed: DEFAULT_SEED,
             starts: Vec::new(),
+            earlier: Vec::new(),
             bounds: Vec::new(),
             covariance: None,
             max_iterations: 300,
@@ -114,6 +117,16 @@ impl Estimator {
     /// Starts a parameter here, and not where the model would. A held one stays held.
     pub fn start(mut self, name: impl Into<String>, value: f64) -> Self {
         self.starts.push((name.into(), value));
+        self
+    }
+
+    /// Starts each parameter that `fit` has too at its estimate there, so that a smaller model's
+    /// fit can start a larger one. [`start`](Self::start) and the bounds take precedence.
+    ///
+    /// The model keeps its own start for a spread that was zero, and for a parameter whose meaning
+    /// has changed, as when a coefficient becomes lognormal. A fit that shares no name is an error.
+    pub fn start_from(mut self, fit: &Fit) -> Self {
+        self.earlier = fit.parameters().to_vec();
         self
     }
 
@@ -224,6 +237,27 @@ impl Estimator {
         Some(specs)
     }
 
+    /// The positions and values that [`start_from`](Self::start_from) supplies.
+    fn inherited_starts(&self, specs: &[ParameterSpec]) -> Result<Vec<(usize, f64)>> {
+        let find = |old: &Parameter| specs.iter().position(|spec| spec.name == old.name);
+        let shared: Vec<_> = self
+            .earlier
+            .iter()
+            .filter_map(|old| Some((find(old)?, old)))
+            .collect();
+        if shared.is_empty() && !self.earlier.is_empty() {
+            let cause = "it has none of the model's parameters";
+            return Err(Error::invalid("the fit to start from", cause));
+        }
+        let usable = shared.into_iter().filter(|&(p, old)| {
+            let is_zero = old.status == Status::AtZero || old.estimate == 0.0;
+            old.note == specs[p].note && !(is_zero && specs[p].is_spread())
+        });
+        Ok(usable
+            .map(|(p, old)| (p, specs[p].clamp(old.estimate)))
+            .collect())
+    }
+
     /// The model's parameters under the user's bounds and starts.
     pub(super) fn specs(&self, criterion: &Criterion) -> Result<Vec<ParameterSpec>> {
         let mut specs = criterion.parameters.clone();
@@ -266,7 +300,8 @@ impl Estimator {
             .starts
             .iter()
             .map(|(name, value)| Ok((position(name)?, *value)));
-        let starts = starts.collect::<Result<Vec<_>>>()?;
+        let inherited = self.inherited_starts(&specs)?.into_iter().map(Ok);
+        let starts = inherited.chain(starts).collect::<Result<Vec<_>>>()?;
         for &(p, value) in starts.iter().filter(|(_, value)| value.is_finite()) {
             specs[p].start = specs[p].clamp(value);
         }

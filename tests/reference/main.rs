@@ -17,6 +17,7 @@ mod boxes;
 mod closures;
 mod default_fit;
 mod errors;
+mod inference;
 mod integrals;
 mod invariance;
 mod logits;

@@ -1,6 +1,7 @@
 //! A model at a fit's estimates: its predictions, and what it says of each person.
 
 mod average;
+mod density;
 mod effects;
 mod posterior;
 mod prediction;
@@ -9,6 +10,7 @@ mod response;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use self::density::Density;
 pub use self::posterior::Posterior;
 pub use self::prediction::Prediction;
 pub(super) use self::response::{Quantity, Response};

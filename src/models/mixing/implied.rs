@@ -9,6 +9,12 @@ use crate::sml::Derived;
 const STEP: f64 = 1e-5;
 
 impl Mixing {
+    /// The μ and σ of coefficient `k`, for a person with the sample's mean traits.
+    pub fn index_of(&self, k: usize, theta: &[f64], population: &Population) -> (f64, f64) {
+        let Index { of, mu, sigma } = Index::new(self, &self.coefficients[k], theta, population);
+        (of.known.unwrap_or(0.0) + mu.value, sigma.value)
+    }
+
     /// Those of shifted coefficients are for a person with the sample's mean traits.
     pub fn implied(&self, theta: &[f64], population: &Population) -> Vec<Derived> {
         let random = self.coefficients.iter().filter(|one| one.draw.is_some());

@@ -38,6 +38,22 @@ pub(super) struct Axes {
     biases: DVector<f64>,
 }
 
+impl Axes {
+    /// The change in each function of θ for one standard error along axis `j`.
+    pub fn slopes(
+        &self,
+        j: usize,
+        theta: &DVector<f64>,
+        function: &dyn Fn(&[f64]) -> Result<Vec<f64>>,
+    ) -> Result<Vec<f64>> {
+        let at = |step: f64| function((theta + self.directions.column(j) * step).as_slice());
+        let pairs = at(STEP)?.into_iter().zip(at(-STEP)?);
+        Ok(pairs
+            .map(|(above, below)| (above - below) / (2.0 * STEP))
+            .collect())
+    }
+}
+
 impl Fit {
     pub(super) fn axes(&self) -> Result<Axes> {
         let errors = &self.errors;
@@ -78,10 +94,8 @@ impl Fit {
     ) -> Result<Vec<Spread>> {
         let (axes, theta) = (self.axes()?, DVector::from_vec(self.estimates()));
         let mut spreads = vec![Spread::default(); count];
-        for (j, direction) in axes.directions.column_iter().enumerate() {
-            let at = |step: f64| function((&theta + direction * step).as_slice());
-            for ((spread, above), below) in spreads.iter_mut().zip(at(STEP)?).zip(at(-STEP)?) {
-                let slope = (above - below) / (2.0 * STEP);
+        for j in 0..axes.directions.ncols() {
+            for (spread, slope) in spreads.iter_mut().zip(axes.slopes(j, &theta, function)?) {
                 spread.variance += slope * slope;
                 spread.simulation_variance += axes.shares[j] * slope * slope;
                 spread.bias += axes.biases[j] * slope;

@@ -72,17 +72,11 @@ impl Fit {
                     cause,
                 ));
             }
-            let inputs = || {
-                statuses
-                    .iter()
-                    .zip(&function.gradient)
-                    .filter(|(_, slope)| **slope != 0.0)
-                    .map(|(status, _)| *status)
-            };
-            let status = inputs()
-                .find(|&status| status == Status::Free)
-                .or(inputs().next())
-                .unwrap_or(Status::AtBound);
+            let inputs = statuses
+                .iter()
+                .zip(&function.gradient)
+                .filter(|(_, slope)| **slope != 0.0);
+            let status = Status::of_function(inputs.map(|(status, _)| *status));
             derived.push(Parameter::new(function.name, function.value, status, None));
             gradients.push(DVector::from_vec(function.gradient));
         }

@@ -3,8 +3,13 @@
 pub(super) mod covariance;
 pub(super) mod delta;
 pub(super) mod fit;
+pub(super) mod function;
 pub(super) mod held_out;
 pub(super) mod integrated;
+pub(super) mod krinsky_robb;
+pub(super) mod likelihood_ratio;
 pub(super) mod parameter;
 pub(super) mod report;
+mod saved;
 pub(super) mod summary;
+pub(super) mod wald;

@@ -47,6 +47,14 @@ pub enum Status {
     AtZero,
 }
 
+impl Status {
+    /// That of a function of parameters with these statuses.
+    pub(super) fn of_function(mut inputs: impl Iterator<Item = Self> + Clone) -> Self {
+        let free = inputs.clone().find(|&status| status == Self::Free);
+        free.or(inputs.next()).unwrap_or(Self::AtBound)
+    }
+}
+
 impl Parameter {
     pub(crate) fn new(name: String, estimate: f64, status: Status, note: Option<String>) -> Self {
         let std_error = if status == Status::Held {
@@ -105,13 +113,18 @@ impl Parameter {
     ///
     /// When the level is not between 0 and 1.
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
-        if !(level > 0.0 && level < 1.0) {
-            return Err(Error::invalid(
-                "the confidence level",
-                format!("{level} is not between 0 and 1"),
-            ));
-        }
+        check_share("the confidence level", level)?;
         let reach = t_quantile(0.5 + 0.5 * level, f64::INFINITY) * self.std_error;
         Ok((self.estimate - reach, self.estimate + reach))
     }
+}
+
+pub(super) fn check_share(what: &str, value: f64) -> Result<()> {
+    if value > 0.0 && value < 1.0 {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        what,
+        format!("{value} is not between 0 and 1"),
+    ))
 }

@@ -130,7 +130,9 @@ impl Fit {
             .filter(|(_, p)| p.status == Status::Free)
         {
             let (lower, upper) = self.ranges[p];
-            shift[p] = (parameter.estimate - parameter.simulation_bias).clamp(lower, upper)
+            shift[p] = (parameter.estimate - parameter.simulation_bias)
+                .max(lower)
+                .min(upper)
                 - parameter.estimate;
             parameter.estimate += shift[p];
         }
@@ -151,6 +153,7 @@ impl Fit {
         }
         fit.log_likelihood -= std::mem::take(&mut fit.log_likelihood_bias);
         fit.moments.score_bias.fill(0.0);
+        fit.errors.bias.fill(0.0);
         fit.is_corrected = fit.draws.is_some();
         fit
     }

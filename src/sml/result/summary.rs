@@ -6,6 +6,9 @@ use crate::data::Weighting;
 use crate::sml::search::stop::quoted;
 use crate::sml::{Covariance, Fit, Parameter, Status, Stop, Verdict};
 
+/// No column is padded beyond this: `format!` panics on a very large width.
+const WIDEST: usize = 200;
+
 impl fmt::Display for Fit {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", printable(&self.description.title))?;
@@ -136,7 +139,10 @@ impl Fit {
                 .map(|cell| cell.chars().count())
                 .max()
         };
-        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+        let widths: Vec<usize> = (0..columns)
+            .filter_map(width)
+            .map(|width| width.min(WIDEST))
+            .collect();
         for row in &rows {
             let mut line = format!("{:<1$}", row[0], widths[0]);
             for (cell, width) in row.iter().zip(&widths).skip(1) {
@@ -254,7 +260,7 @@ pub(crate) fn number(value: f64, digits: usize) -> String {
 }
 
 /// Users' text with its control characters spelt out, so that it cannot break the layout.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars()
         .map(|c| {
             if c.is_control() {
