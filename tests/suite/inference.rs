@@ -112,7 +112,8 @@ fn wald_tests_match_the_quadratic_form() {
 
 #[test]
 fn likelihood_ratios_match_closed_forms_inside_and_on_the_boundary() {
-    let fit = |coefficients| Estimator::new().fit(&model(coefficients, 4)).unwrap();
+    let estimator = Estimator::new().draws(Draws::sobol(128).adapted());
+    let fit = |coefficients| estimator.fit(&model(coefficients, 4)).unwrap();
     let null = Estimator::new()
         .hold("a", 0.0)
         .fit(&model(fixed(), 4))

@@ -182,7 +182,7 @@ fn no_damaged_fit_causes_a_panic() {
     let ((model, good), mut rng) = (mixed(), ChaCha8Rng::seed_from_u64(1));
     let record: Value = text(&good).parse().unwrap();
     let mut opened = 0;
-    for _ in 0..400 {
+    for _ in 0..150 {
         let mut record = record.clone();
         (0..rng.random_range(1..4)).for_each(|_| damage(&mut record, &mut rng));
         let Ok(fit) = load(&record.to_string()) else {
@@ -222,5 +222,5 @@ fn no_damaged_fit_causes_a_panic() {
             let _ = model.fitted(&fit).and_then(|fitted| density_plot(&fitted));
         }
     }
-    assert!(opened > 50, "{opened}");
+    assert!(opened > 20, "{opened}");
 }

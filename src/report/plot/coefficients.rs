@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::{Area, COLOURS, Drawn, GREY, INK, axis, font, shortened, svg, tick, write};
+use super::{Area, COLOURS, Drawn, GREY, INK, axis, font, shortened, svg, ticks_on, write};
 use crate::sml::{Fit, Parameter, Status, number};
 use crate::{Error, Result};
 
@@ -79,18 +79,20 @@ fn row(area: &Area, parameter: &Parameter, columns: &[i32]) -> Drawn {
         write(area, text, (x, 14), 15, HPos::Right)?;
     }
     let (low, high) = parameter.interval(0.95)?;
+    let across = axis(&parameter.name, &[low, high])?;
+    let labels = ticks_on(&across);
     let mut chart = ChartBuilder::on(area)
         .margin_left(180)
-        .margin_right(265)
+        .margin_right(275)
         .x_label_area_size(20)
-        .build_cartesian_2d(axis(&parameter.name, &[low, high])?, -1.0..1.0)?;
+        .build_cartesian_2d(across, -1.0..1.0)?;
     chart
         .configure_mesh()
         .disable_mesh()
         .disable_y_axis()
         .set_all_tick_mark_size(3)
         .x_labels(6)
-        .x_label_formatter(&tick)
+        .x_label_formatter(&labels)
         .axis_style(GREY)
         .label_style(font(12))
         .draw()?;

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Area, COLOURS, Drawn, GREY, axis, font, shortened, svg, tick, write};
+use super::{Area, COLOURS, Drawn, GREY, axis, font, shortened, svg, tick, ticks_on, write};
 use crate::models::{Density, Fitted};
 use crate::{Error, Result};
 
@@ -58,18 +58,20 @@ fn panel(
         .chain(masses.iter().map(|mass| mass.0))
         .collect();
     let top = axis(name, &heights)?.end;
+    let across = axis(name, &values)?;
+    let labels = ticks_on(&across);
     let mut chart = ChartBuilder::on(area)
         .margin_top(26)
         .margin_right(18)
         .x_label_area_size(36)
         .y_label_area_size(56)
-        .build_cartesian_2d(axis(name, &values)?, 0.0..top)?;
+        .build_cartesian_2d(across, 0.0..top)?;
     chart
         .configure_mesh()
         .disable_mesh()
         .x_labels(6)
         .y_labels(if curve.is_empty() { 0 } else { 5 })
-        .x_label_formatter(&tick)
+        .x_label_formatter(&labels)
         .y_label_formatter(&tick)
         .axis_style(GREY)
         .label_style(font(13))

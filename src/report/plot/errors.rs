@@ -88,6 +88,7 @@ fn draw(area: &Area, all: &[Series]) -> Drawn {
     let ticks = ticks.filter(|share| up.contains(share)).collect();
     let mut chart = ChartBuilder::on(area)
         .margin_top(8)
+        .margin_left(14)
         .margin_right(220)
         .x_label_area_size(48)
         .y_label_area_size(76)

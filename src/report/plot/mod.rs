@@ -100,3 +100,9 @@ fn tick(value: &f64) -> String {
         _ => format!("{rounded:e}"),
     }
 }
+
+/// The same on a linear axis, whose tick at zero carries rounding error.
+fn ticks_on(axis: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
+    let least = 1e-9 * (axis.end - axis.start);
+    move |value| tick(if value.abs() < least { &0.0 } else { value })
+}
