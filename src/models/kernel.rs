@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use super::indices::{Indices, Link};
 use crate::Result;
 use crate::data::{People, Sample};
 use crate::simd::Rows;
@@ -18,6 +19,11 @@ pub(super) trait Kernel: Debug + Send + Sync {
     /// Whether it is concave in β and defined for every β, so that a fit with fixed coefficients
     /// shows whether their means have a maximum.
     fn is_concave(&self) -> bool;
+
+    /// Its terms, if it is a sum of terms in linear indices and no more.
+    fn indices(&self) -> Option<(&Indices, Link<'_>)> {
+        None
+    }
 
     /// How many uniform draws it needs for an integral of its own.
     fn uniforms(&self) -> usize {

@@ -4,11 +4,12 @@ use nalgebra::DMatrix;
 
 use super::kernel::{Inputs, Kernel, Outputs, Population, pair_count};
 use super::mixing::{Chain, Mixing};
+use super::reduced::Slotted;
 use super::start;
 use crate::Result;
 use crate::data::Sample;
 use crate::simd::Rows;
-use crate::sml::{Block, Derived, Description, Latent, Model, ParameterSpec, Scratch};
+use crate::sml::{Block, Derived, Description, Latent, Model, ParameterSpec, Reduced, Scratch};
 
 /// A kernel's likelihood, averaged over the coefficients' distribution.
 #[derive(Clone, Copy)]
@@ -24,6 +25,12 @@ struct Workspace {
     gradients: Rows,
     hessians: Rows,
     scratch: Scratch,
+}
+
+impl<'a> Mixed<'a> {
+    pub fn slotted(self) -> Option<Box<dyn Reduced + 'a>> {
+        Some(Box::new(Slotted::of(self)?))
+    }
 }
 
 impl Model for Mixed<'_> {
@@ -82,6 +89,10 @@ impl Model for Mixed<'_> {
         } = block.scratch.get();
         self.mixing
             .add_hessian(chain, &block.draws, weights, hessians, hessian);
+    }
+
+    fn reduced(&self) -> Option<Box<dyn Reduced + '_>> {
+        self.slotted()
     }
 
     fn check(&self) -> Result<()> {
@@ -144,6 +155,9 @@ macro_rules! model_by_mixing {
                 hessian: &mut nalgebra::DMatrix<f64>,
             ) {
                 self.mixed().add_hessian(observation, theta, block, weights, hessian);
+            }
+            fn reduced(&self) -> Option<Box<dyn $crate::sml::Reduced + '_>> {
+                self.mixed().slotted()
             }
             fn check(&self) -> $crate::Result<()> {
                 self.mixed().check()

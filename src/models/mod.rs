@@ -15,6 +15,7 @@ mod panel;
 
 mod mixing;
 mod probit;
+mod reduced;
 mod simulator;
 mod start;
 mod tape;

@@ -1,6 +1,8 @@
 //! Sums and products of rows. Every row is a whole number of vectors.
 
-use super::{LANES, Rows, Simd, SimdBase, SimdFloat, exp, ln, load, splat, vectors, vectors_mut};
+use super::{
+    LANES, Rows, Simd, SimdBase, SimdFloat, Vector, exp, ln, load, splat, vectors, vectors_mut,
+};
 
 /// Σ aᵢ.
 #[inline(always)]
@@ -30,7 +32,7 @@ pub(crate) fn add_scaled<S: Simd>(simd: S, out: &mut [f64], factor: f64, a: &[f6
     }
 }
 
-/// out += scale · Σ factorₖ · rowₖ, over the leading rows. Dummies make many factors zero.
+/// out += scale · Σ factorₖ · rowₖ, over rows that start `stride` apart. Dummies make many factors zero.
 #[inline(always)]
 pub(crate) fn add_combination<S: Simd>(
     simd: S,
@@ -38,30 +40,45 @@ pub(crate) fn add_combination<S: Simd>(
     scale: f64,
     factors: &[f64],
     rows: &[f64],
+    stride: usize,
 ) {
-    // Four sums at once stay in registers, and hide each other's latency.
-    let (width, (tiles, rest)) = (out.len(), out.as_chunks_mut::<{ 4 * LANES }>());
-    let terms = || {
-        factors
-            .iter()
-            .enumerate()
-            .filter(|(_, factor)| **factor != 0.0)
-    };
-    for (position, tile) in tiles.iter_mut().enumerate() {
-        let mut sums = [splat(simd, 0.0); 4];
-        for (k, &factor) in terms() {
-            let row = vectors(&rows[k * width + position * 4 * LANES..][..4 * LANES]);
-            for w in 0..4 {
-                sums[w] = load(simd, &row[w]).mul_add(factor, sums[w]);
+    #[inline(always)]
+    fn add<S: Simd, const W: usize>(
+        simd: S,
+        out: &mut [[f64; LANES]; W],
+        scale: f64,
+        factors: &[f64],
+        (rows, first, stride): (&[f64], usize, usize),
+    ) {
+        let mut sums = [splat(simd, 0.0); W];
+        for (k, &factor) in factors.iter().enumerate() {
+            if factor != 0.0 {
+                let row = vectors(&rows[k * stride + first..][..W * LANES]);
+                for w in 0..W {
+                    sums[w] = load(simd, &row[w]).mul_add(factor, sums[w]);
+                }
             }
         }
-        for (out, sum) in vectors_mut(tile).iter_mut().zip(sums) {
-            *out = *sum.mul_add(scale, load(simd, out));
+        for w in 0..W {
+            out[w] = *sums[w].mul_add(scale, load(simd, &out[w]));
         }
     }
-    let first = width - rest.len();
-    for (k, factor) in terms().filter(|_| first < width) {
-        add_scaled(simd, rest, scale * factor, &rows[k * width + first..]);
+    // Four sums at once stay in registers, and hide each other's latency.
+    let (tiles, rest) = vectors_mut(out).as_chunks_mut::<4>();
+    let mut first = 0;
+    for tile in tiles {
+        add(simd, tile, scale, factors, (rows, first, stride));
+        first += 4 * LANES;
+    }
+    for lanes in rest {
+        add(
+            simd,
+            std::array::from_mut(lanes),
+            scale,
+            factors,
+            (rows, first, stride),
+        );
+        first += LANES;
     }
 }
 
@@ -167,6 +184,60 @@ pub(crate) fn transpose<S: Simd>(simd: S, rows: &Rows, columns: &mut [f64]) {
     }
 }
 
+/// Adds scale · Σ aᵢbᵢ to each element of `out`, for as many leading rows of `a`, each as wide as `b`.
+#[inline(always)]
+pub(crate) fn add_dots<S: Simd>(simd: S, out: &mut [f64], scale: f64, a: &[f64], b: &[f64]) {
+    let (groups, rest) = out.as_chunks_mut::<LANES>();
+    let mut a = vectors(a);
+    for out in groups {
+        let sums = products::<S, LANES>(simd, &mut a, vectors(b));
+        *out = *sum_each(simd, sums).mul_add(scale, load(simd, out));
+    }
+    let (fours, rest) = rest.as_chunks_mut::<4>();
+    for out in fours {
+        let [p, q, r, s] = products::<S, 4>(simd, &mut a, vectors(b));
+        let sums = sum_each(simd, [p, q, r, s, p, q, r, s]);
+        for row in 0..4 {
+            out[row] += scale * sums[row];
+        }
+    }
+    for (out, a) in rest.iter_mut().zip(a.as_flattened().chunks_exact(b.len())) {
+        *out += scale * dot(simd, a, b);
+    }
+}
+
+/// The lanes of the next N rows' products with `b`. They share its loads, and hide each other's latency.
+#[inline(always)]
+fn products<S: Simd, const N: usize>(
+    simd: S,
+    a: &mut &[[f64; LANES]],
+    b: &[[f64; LANES]],
+) -> [Vector<S>; N] {
+    let mut rows = [b; N];
+    for row in &mut rows {
+        (*row, *a) = a.split_at(b.len());
+    }
+    let mut sums = [splat(simd, 0.0); N];
+    for (position, b) in b.iter().enumerate() {
+        for row in 0..N {
+            sums[row] = load(simd, &rows[row][position]).mul_add(load(simd, b), sums[row]);
+        }
+    }
+    sums
+}
+
+/// The sum of each vector's lanes, at a third of the cost of taking them one by one.
+#[inline(always)]
+fn sum_each<S: Simd>(simd: S, mut sums: [Vector<S>; LANES]) -> Vector<S> {
+    for count in [4, 2, 1] {
+        for k in 0..count {
+            let (even, odd) = simd.deinterleave_f64x8(sums[2 * k], sums[2 * k + 1]);
+            sums[k] = even + odd;
+        }
+    }
+    sums[0]
+}
+
 /// Adds the lower triangle of A B′ to the column-major square matrix `out`.
 ///
 /// `a` and `b` hold equally many rows of the given width.
@@ -178,35 +249,14 @@ pub(crate) fn add_lower_products<S: Simd>(
     b: &[f64],
     width: usize,
 ) {
-    // Four sums at once share a load and hide each other's latency.
-    const GROUP: usize = 4;
     let count = b.len() / width;
     for (column, b) in b.chunks_exact(width).enumerate() {
-        let b = vectors(b);
-        let out = &mut out[column * count..][column..count];
-        let (groups, rest) = out.as_chunks_mut::<GROUP>();
-        let (grouped, single) = a[column * width..].split_at(groups.len() * GROUP * width);
-        for (out, a) in groups.iter_mut().zip(grouped.chunks_exact(GROUP * width)) {
-            let a = vectors(a);
-            let (upper, lower) = a.split_at(2 * b.len());
-            let rows = [
-                &upper[..b.len()],
-                &upper[b.len()..],
-                &lower[..b.len()],
-                &lower[b.len()..][..b.len()],
-            ];
-            let mut totals = [splat(simd, 0.0); GROUP];
-            for (position, b) in b.iter().enumerate() {
-                for (total, row) in totals.iter_mut().zip(rows) {
-                    *total = load(simd, &row[position]).mul_add(load(simd, b), *total);
-                }
-            }
-            for (out, total) in out.iter_mut().zip(totals) {
-                *out += total.reduce_sum();
-            }
-        }
-        for (out, a) in rest.iter_mut().zip(single.chunks_exact(width)) {
-            *out += dot(simd, a, b.as_flattened());
-        }
+        add_dots(
+            simd,
+            &mut out[column * count..][column..count],
+            1.0,
+            &a[column * width..],
+            b,
+        );
     }
 }

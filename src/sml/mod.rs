@@ -21,6 +21,7 @@ pub(crate) use pass::block::{Scratch, TILE};
 pub use pass::criterion::Criterion;
 pub use pass::evaluation::Evaluation;
 pub(crate) use pass::expectation::Integrand;
+pub(crate) use pass::reduction::Reduced;
 pub use result::covariance::Covariance;
 pub use result::fit::Fit;
 pub use result::held_out::HeldOut;

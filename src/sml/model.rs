@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::pass::differences;
-use super::{Block, ParameterSpec};
+use super::{Block, ParameterSpec, Reduced};
 use crate::Result;
 use crate::data::{Levels, Sample};
 
@@ -96,6 +96,12 @@ pub trait Model: Sync {
     /// Where other points have the same exact likelihood as θ, as when classes change places: the
     /// one to report, if it is not θ. The fit moves there, unless the user's bounds tell them apart.
     fn canonical(&self, _theta: &[f64]) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// The same model in fewer parameters for each observation. It is for this crate's own models.
+    #[doc(hidden)]
+    fn reduced(&self) -> Option<Box<dyn Reduced + '_>> {
         None
     }
 

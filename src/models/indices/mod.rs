@@ -32,7 +32,10 @@ pub(super) enum Link<'a> {
 }
 
 /// A link given by its derivatives.
-pub(super) trait Curve {
+pub(super) trait Curve: Sync {
+    /// The part of a person's terms that depends on no index.
+    fn constant(&self, person: usize) -> f64;
+
     /// Adds these terms to `log_values`, and replaces each row of `indices` by minus the derivative
     /// in it. `bends` gets two rows for each index: minus the second derivative in it, and minus
     /// the one in it and its partner, if it has one. Every row is as wide as `log_values`.
@@ -43,6 +46,18 @@ pub(super) trait Curve {
         bends: &mut [f64],
         log_values: &mut [f64],
     );
+}
+
+/// A number added to each of a person's indices, and where the derivatives in them go.
+pub(super) struct Slots<'a> {
+    /// The person's x for the coefficients that are left.
+    pub values: &'a [f64],
+    pub offsets: &'a [f64],
+    /// A row for each slot.
+    pub gradients: &'a mut [f64],
+    /// With the Hessian: for each coefficient, minus its second derivative with each slot; then a
+    /// [`Curve`]'s two bends for each slot.
+    pub crosses: &'a mut Rows,
 }
 
 impl Indices {
@@ -84,15 +99,61 @@ impl Indices {
             .all(|&x| x == 0.0)
     }
 
-    pub fn evaluate(&self, person: usize, link: Link, beta: &Rows, outputs: Outputs) {
-        let [first, end] = [person, person + 1].map(|at| self.person_starts[at] as usize);
-        let values =
-            self.starts[first] as usize * self.columns..self.starts[end] as usize * self.columns;
-        let terms = tile::Terms {
+    /// How many indices a person has.
+    pub fn count_of(&self, person: usize) -> usize {
+        self.range_of(person).len()
+    }
+
+    /// The number of indices in each of their terms.
+    pub fn sizes_of(&self, person: usize) -> impl Iterator<Item = usize> {
+        self.terms_of(person).sizes()
+    }
+
+    /// The x of each of their indices.
+    pub fn rows_of(&self, person: usize) -> impl Iterator<Item = &[f64]> {
+        self.terms_of(person).values.chunks_exact(self.columns)
+    }
+
+    pub fn evaluate(
+        &self,
+        person: usize,
+        link: Link,
+        beta: &Rows,
+        slots: Option<Slots>,
+        outputs: Outputs,
+    ) {
+        let mut terms = self.terms_of(person);
+        terms.values = slots.as_ref().map_or(terms.values, |slots| slots.values);
+        let constant = match link {
+            Link::Softmax => 0.0,
+            Link::Curve(curve) => curve.constant(person),
+        };
+        tile::evaluate(
+            tile::Job {
+                terms,
+                link,
+                constant,
+                slots,
+            },
+            beta,
+            outputs,
+        );
+    }
+
+    fn range_of(&self, person: usize) -> Range<usize> {
+        let start = |person: usize| self.starts[self.person_starts[person] as usize] as usize;
+        start(person)..start(person + 1)
+    }
+
+    fn terms_of(&self, person: usize) -> tile::Terms<'_> {
+        let ([first, end], rows) = (
+            [person, person + 1].map(|at| self.person_starts[at] as usize),
+            self.range_of(person),
+        );
+        tile::Terms {
             first,
             starts: &self.starts[first..=end],
-            values: &self.values[values],
-        };
-        tile::evaluate(terms, link, beta, outputs);
+            values: &self.values[rows.start * self.columns..rows.end * self.columns],
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::array::from_fn;
 use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
-use super::{Curve, Link, softmax};
+use super::{Curve, Link, Slots, softmax};
 use crate::models::kernel::{Outputs, pair_count};
 use crate::simd::{self, LANES, Rows, Simd, SimdBase, SimdFloat, Vector, load, splat, vectorized};
 use crate::sml::TILE;
@@ -32,42 +32,47 @@ pub(super) struct Terms<'a> {
     pub values: &'a [f64],
 }
 
-pub(super) fn evaluate(terms: Terms, link: Link, beta: &Rows, outputs: Outputs) {
-    vectorized!(simd => evaluate_with(simd, terms, link, beta, outputs));
+/// One person's log likelihood.
+pub(super) struct Job<'a, 'b> {
+    pub terms: Terms<'a>,
+    pub link: Link<'a>,
+    pub constant: f64,
+    pub slots: Option<Slots<'b>>,
+}
+
+pub(super) fn evaluate(job: Job, beta: &Rows, outputs: Outputs) {
+    vectorized!(simd => evaluate_with(simd, job, beta, outputs));
 }
 
 #[inline(always)]
-fn evaluate_with<S: Simd>(simd: S, terms: Terms, link: Link, beta: &Rows, outputs: Outputs) {
+fn evaluate_with<S: Simd>(simd: S, job: Job, beta: &Rows, outputs: Outputs) {
     // Lanes never mix, so the tile's width changes no result; it is set to fill the registers.
     if beta.width() == LANES {
-        evaluate_tiles::<S, 1>(simd, terms, link, beta, outputs);
+        evaluate_tiles::<S, 1>(simd, job, beta, outputs);
     } else if S::f64s::LEN == LANES {
-        evaluate_tiles::<S, { TILE / LANES }>(simd, terms, link, beta, outputs);
+        evaluate_tiles::<S, { TILE / LANES }>(simd, job, beta, outputs);
     } else {
-        evaluate_tiles::<S, 2>(simd, terms, link, beta, outputs);
+        evaluate_tiles::<S, 2>(simd, job, beta, outputs);
     }
 }
 
 #[inline(always)]
-fn evaluate_tiles<S: Simd, const W: usize>(
-    simd: S,
-    terms: Terms,
-    link: Link,
-    beta: &Rows,
-    outputs: Outputs,
-) {
+fn evaluate_tiles<S: Simd, const W: usize>(simd: S, job: Job, beta: &Rows, outputs: Outputs) {
     let Outputs {
         log_values,
         gradients,
         mut hessians,
         scratch,
     } = outputs;
+    let Job {
+        terms,
+        link,
+        constant,
+        mut slots,
+    } = job;
     let (count, width) = (beta.count(), beta.width());
-    let pairs = if hessians.is_some() {
-        pair_count(count)
-    } else {
-        0
-    };
+    let with_hessian = hessians.is_some();
+    let pairs = if with_hessian { pair_count(count) } else { 0 };
     let most_rows = terms.sizes().fold(BATCH, usize::max);
     let scratch: &mut Rows = scratch.get();
     scratch.reshape(2 * count + pairs + 4 * most_rows, W * LANES);
@@ -83,7 +88,7 @@ fn evaluate_tiles<S: Simd, const W: usize>(
     };
     for first in (0..width).step_by(W * LANES) {
         let columns = first..first + W * LANES;
-        let mut log_value = [splat(simd, 0.0); W];
+        let mut log_value = [splat(simd, constant); W];
         for (k, scaled) in scaled_beta.iter_mut().enumerate() {
             let lanes = simd::vectors(&beta[k][columns.clone()]);
             for w in 0..W {
@@ -99,6 +104,12 @@ fn evaluate_tiles<S: Simd, const W: usize>(
             let x = batch.values;
             let (indices, slopes) = (&mut indices[..batch.rows()], &mut slopes[..batch.rows()]);
             multiply::<S, W, false>(simd, indices, x, (count, 1), scaled_beta);
+            let slot = (batch.starts[0] - terms.starts[0]) as usize;
+            if let Some(slots) = &slots {
+                for (index, offset) in indices.iter_mut().zip(&slots.offsets[slot..]) {
+                    simd::set_affine(simd, index.as_flattened_mut(), 1.0, unit * offset);
+                }
+            }
             match link {
                 Link::Softmax => softmax::normalise(simd, batch, indices, &mut log_value),
                 Link::Curve(curve) => {
@@ -106,8 +117,28 @@ fn evaluate_tiles<S: Simd, const W: usize>(
                 }
             }
             multiply::<S, W, true>(simd, gradient, x, (1, count), indices);
+            if let Some(Slots {
+                offsets,
+                gradients,
+                crosses,
+                ..
+            }) = &mut slots
+            {
+                store(
+                    simd,
+                    indices,
+                    -1.0,
+                    &mut gradients[slot * width..],
+                    first,
+                    width,
+                );
+                if with_hessian && matches!(link, Link::Curve(_)) {
+                    let rows = &mut crosses.all_mut()[(count * offsets.len() + 2 * slot) * width..];
+                    store(simd, &bends[..2 * indices.len()], 1.0, rows, first, width);
+                }
+            }
             // Column l of the Hessian is −X′ times the slopes in βₗ of what `indices` now holds.
-            let mut columns = &mut *hessian;
+            let mut rest = &mut *hessian;
             for l in (0..count).filter(|_| pairs > 0 && !x.is_empty()) {
                 match link {
                     Link::Softmax => {
@@ -117,8 +148,21 @@ fn evaluate_tiles<S: Simd, const W: usize>(
                         set_curve_slopes(simd, batch, (&x[l..], count), bends, slopes)
                     }
                 }
+                if let Some(Slots {
+                    offsets, crosses, ..
+                }) = &mut slots
+                {
+                    store(
+                        simd,
+                        slopes,
+                        1.0,
+                        &mut crosses.all_mut()[(l * offsets.len() + slot) * width..],
+                        first,
+                        width,
+                    );
+                }
                 let column;
-                (column, columns) = columns.split_at_mut(count - l);
+                (column, rest) = rest.split_at_mut(count - l);
                 multiply::<S, W, true>(simd, column, &x[l..], (1, count), slopes);
             }
         }
@@ -134,6 +178,24 @@ fn evaluate_tiles<S: Simd, const W: usize>(
             .chain(of_hessians.chunks_exact_mut(width));
         for (row, tile) in rows.zip(&*derivatives) {
             row[columns.clone()].copy_from_slice(tile.as_flattened());
+        }
+    }
+}
+
+/// Writes tiles, times a sign, to rows of this width from their column `first`.
+#[inline(always)]
+fn store<S: Simd, const W: usize>(
+    simd: S,
+    tiles: &[Tile<W>],
+    sign: f64,
+    rows: &mut [f64],
+    first: usize,
+    width: usize,
+) {
+    for (row, tile) in tiles.iter().enumerate() {
+        let out = simd::vectors_mut(&mut rows[row * width + first..][..W * LANES]);
+        for w in 0..W {
+            out[w] = *(load(simd, &tile[w]) * sign);
         }
     }
 }
@@ -189,6 +251,9 @@ fn multiply<S: Simd, const W: usize, const SUBTRACT: bool>(
     input: &[Tile<W>],
 ) {
     if input.is_empty() {
+        if !SUBTRACT {
+            out.fill([[0.0; LANES]; W]);
+        }
         return;
     }
     // Two outputs at once share each load of the input.

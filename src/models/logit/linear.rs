@@ -64,7 +64,11 @@ impl Linear {
 impl Kernel for Linear {
     fn evaluate(&self, person: usize, inputs: Inputs, outputs: Outputs) {
         self.indices
-            .evaluate(person, Link::Softmax, inputs.beta, outputs);
+            .evaluate(person, Link::Softmax, inputs.beta, None, outputs);
+    }
+
+    fn indices(&self) -> Option<(&Indices, Link<'_>)> {
+        Some((&self.indices, Link::Softmax))
     }
 
     fn is_concave(&self) -> bool {

@@ -33,7 +33,7 @@ impl Utility {
             out.x.clear();
             out.x.extend(values.iter().map(|x| x.at(row)));
             utility.fill(self.scale.map_or(0.0, |k| std::mem::take(&mut out.x[k])));
-            simd::add_combination(simd, utility, 1.0, &out.x[..estimated], beta);
+            simd::add_combination(simd, utility, 1.0, &out.x[..estimated], beta, width);
             for k in self.scales(row) {
                 simd::multiply(simd, utility, &beta[k * width..]);
             }

@@ -1,10 +1,12 @@
 //! The mixing over a block of draws: coefficients forward, and the chain rule back.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 
 use super::{Coefficient, Mixing, Term};
 use crate::models::distribution::{CORNER, Distribution};
-use crate::models::kernel::pairs;
+use crate::models::kernel::pair_at;
 use crate::simd::{self, Rows, Simd, load, vectorized, vectors, vectors_mut};
 use crate::sml::clear_weightless;
 
@@ -20,7 +22,7 @@ pub(in crate::models) struct Chain {
     bends: Rows,
     /// By coefficient, the sign of its own σ.
     signs: Vec<f64>,
-    weighted: Rows,
+    sums: Sums,
 }
 
 /// The rows that a coefficient's terms multiply.
@@ -163,6 +165,33 @@ impl Mixing {
         });
     }
 
+    /// Calls `visit(k, p, row)` with the row of weight · ∂βₖ/∂θₚ, for each term. It must come before
+    /// [`add_hessian`](Self::add_hessian).
+    pub fn for_each_slope(
+        &self,
+        chain: &Chain,
+        draws: &Rows,
+        weights: &[f64],
+        row: &mut [f64],
+        mut visit: impl FnMut(usize, usize, &[f64]),
+    ) {
+        for (k, coefficient) in self.coefficients.iter().enumerate() {
+            let levers = Levers::new(coefficient, draws, &chain.levers[k]);
+            for term in levers.terms {
+                row.copy_from_slice(weights);
+                vectorized!(simd => {
+                    simd::scale(simd, row, self.factor(term, chain.person));
+                    simd::multiply(simd, row, levers.of(term).unwrap_or(&[]));
+                    if !coefficient.distribution.is_linear() {
+                        simd::multiply(simd, row, &chain.slopes[k]);
+                        clear_weightless(simd, row, weights);
+                    }
+                });
+                visit(k, term.parameter, row);
+            }
+        }
+    }
+
     /// Adds the weighted sum of the draws' Hessians in β to the lower triangle of the one in θ.
     pub fn add_hessian(
         &self,
@@ -172,80 +201,111 @@ impl Mixing {
         hessians: &mut Rows,
         out: &mut DMatrix<f64>,
     ) {
-        chain.weighted.reshape(1, draws.width());
-        let mut sums = Sums {
-            mixing: self,
-            person: chain.person,
-            loaded: &mut chain.weighted[0],
-            out,
-        };
+        let count = self.coefficients.len();
         vectorized!(simd => {
-            for (pair, (k, l)) in pairs(self.coefficients.len()).enumerate() {
-                let row = &mut hessians[pair];
-                for side in [k, l] {
-                    if !self.coefficients[side].distribution.is_linear() {
-                        simd::multiply(simd, row, &chain.slopes[side]);
-                    }
+            if weights.contains(&0.0) {
+                for rows in [&mut *hessians, &mut chain.slopes, &mut chain.bends] {
+                    clear_weightless(simd, rows.all_mut(), weights);
                 }
-                let [one, other] = [k, l].map(|k| Levers::new(&self.coefficients[k], draws, &chain.levers[k]));
-                sums.add(simd, row, weights, one, (k != l).then_some(other));
+            }
+            for (k, coefficient) in self.coefficients.iter().enumerate() {
+                for l in (0..count).chain([k]).filter(|_| !coefficient.distribution.is_linear()) {
+                    simd::multiply(simd, &mut hessians[pair_at(count, k, l)], &chain.slopes[k]);
+                }
+            }
+            let Chain { person, levers, slopes, bends, signs, sums, .. } = chain;
+            let mut add = Adder { mixing: self, person: *person, draws, weights, sums, out };
+            for l in 0..count {
+                add.column(simd, l..count, &hessians.all()[pair_at(count, l, l) * weights.len()..], levers);
             }
             for (k, coefficient) in self.coefficients.iter().enumerate() {
                 if coefficient.distribution == Distribution::CensoredNormal {
                     // In the corner, g″ goes with u ± CORNER (1 − 2g′).
-                    simd::add_scaled(simd, &mut chain.levers[k], -CORNER * chain.signs[k], &chain.slopes[k]);
+                    simd::add_scaled(simd, &mut levers[k], -CORNER * signs[k], &slopes[k]);
                 }
                 if !coefficient.distribution.is_linear() {
-                    let levers = Levers::new(coefficient, draws, &chain.levers[k]);
-                    sums.add(simd, &mut chain.bends[k], weights, levers, None);
+                    add.column(simd, k..k + 1, &bends[k], levers);
                 }
             }
         });
     }
 }
 
-/// Where second derivatives in the indices are summed into those in θ.
-struct Sums<'a> {
+/// The working memory of an [`Adder`].
+#[derive(Debug, Default)]
+struct Sums {
+    /// For each term: its second derivatives times its lever, its parameter and its trait.
+    loaded: Rows,
+    terms: Vec<(usize, f64)>,
+    weighted: Rows,
+    totals: Vec<f64>,
+}
+
+/// Sums second derivatives in the indices into those in θ.
+struct Adder<'a> {
     mixing: &'a Mixing,
     person: usize,
-    loaded: &'a mut [f64],
+    draws: &'a Rows,
+    weights: &'a [f64],
+    sums: &'a mut Sums,
     out: &'a mut DMatrix<f64>,
 }
 
-impl Sums<'_> {
-    /// Adds a row of derivatives in two indices, or twice in one. The row is used up.
+impl Adder<'_> {
+    /// Adds the rows of derivatives in each of these coefficients' indices and in the earliest one's.
     #[inline(always)]
-    fn add<S: Simd>(
+    fn column<S: Simd>(
         &mut self,
         simd: S,
-        row: &mut [f64],
-        weights: &[f64],
-        one: Levers,
-        other: Option<Levers>,
+        coefficients: Range<usize>,
+        rows: &[f64],
+        own_levers: &Rows,
     ) {
-        simd::multiply(simd, row, weights);
-        clear_weightless(simd, row, weights);
-        for (position, term) in one.terms.iter().enumerate() {
-            let loaded = match one.of(term) {
-                Some(lever) => {
-                    simd::set_product(simd, self.loaded, row, lever);
-                    &*self.loaded
+        let (
+            Sums {
+                loaded,
+                terms,
+                weighted,
+                totals,
+            },
+            width,
+        ) = (&mut *self.sums, self.weights.len());
+        let levers =
+            |k: usize| Levers::new(&self.mixing.coefficients[k], self.draws, &own_levers[k]);
+        loaded.reshape(self.mixing.parameters.len(), width);
+        weighted.reshape(1, width);
+        terms.clear();
+        for (k, row) in coefficients.clone().zip(rows.chunks_exact(width)) {
+            for term in levers(k).terms {
+                match levers(k).of(term) {
+                    Some(lever) => simd::set_product(simd, &mut loaded[terms.len()], row, lever),
+                    None => loaded[terms.len()].copy_from_slice(row),
                 }
-                None => &*row,
+                terms.push((term.parameter, self.mixing.factor(term, self.person)));
+            }
+        }
+        let (earliest, size) = (levers(coefficients.start), self.out.nrows());
+        for (position, term) in earliest.terms.iter().enumerate() {
+            let weights = match earliest.of(term) {
+                Some(lever) => {
+                    simd::set_product(simd, &mut weighted[0], self.weights, lever);
+                    &weighted[0]
+                }
+                None => self.weights,
             };
-            let factor = self.mixing.factor(term, self.person);
-            let other = other.unwrap_or(Levers {
-                terms: &one.terms[..=position],
-                ..one
-            });
-            for second in other.terms {
-                let sum = match other.of(second) {
-                    Some(lever) => simd::dot(simd, loaded, lever),
-                    None => simd::sum(simd, loaded),
-                };
-                let (p, q) = (term.parameter, second.parameter);
-                self.out[(p.max(q), p.min(q))] +=
-                    sum * factor * self.mixing.factor(second, self.person);
+            let (q, factor) = terms[position];
+            totals.clear();
+            totals.resize(terms.len() - position, 0.0);
+            simd::add_dots(
+                simd,
+                totals,
+                factor,
+                &loaded.all()[position * width..],
+                weights,
+            );
+            let out = self.out.as_mut_slice();
+            for (&(p, factor), total) in terms[position..].iter().zip(&*totals) {
+                out[p.min(q) * size + p.max(q)] += factor * total;
             }
         }
     }

@@ -205,6 +205,34 @@ impl Mixing {
         Ok(())
     }
 
+    /// The mixing of some coefficients, which include all the random ones, and the positions here
+    /// of its parameters.
+    pub fn select(&self, kept: &[usize]) -> (Self, Vec<usize>) {
+        let mut coefficients: Vec<_> = kept.iter().map(|&k| self.coefficients[k].clone()).collect();
+        let mut positions: Vec<usize> = coefficients
+            .iter()
+            .flat_map(|one| &one.terms)
+            .map(|term| term.parameter)
+            .collect();
+        positions.sort_unstable();
+        for term in coefficients.iter_mut().flat_map(|one| &mut one.terms) {
+            term.parameter = positions.partition_point(|&p| p < term.parameter);
+        }
+        let parameters = positions
+            .iter()
+            .map(|&p| self.parameters[p].clone())
+            .collect();
+        (
+            Self {
+                coefficients,
+                parameters,
+                dimension: self.dimension,
+                traits: self.traits.clone(),
+            },
+            positions,
+        )
+    }
+
     /// Takes every person's value of each trait from `read`.
     pub fn read_traits(&mut self, read: impl Fn(&str) -> Result<Vec<f64>>) -> Result<()> {
         for (name, values) in &mut self.traits {

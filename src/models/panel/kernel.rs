@@ -1,13 +1,14 @@
 //! A person's log likelihood: the sum of a family's log density over their rows.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::family::{Observed, Outcome, Outcomes};
+use super::family::{Outcome, Outcomes};
 use crate::data::Panel;
 use crate::models::design::Design;
-use crate::models::indices::{Indices, Link};
+use crate::models::indices::{Curve, Indices, Link};
 use crate::models::kernel::{Inputs, Kernel, Outputs, Population};
-use crate::simd::{self, vectorized};
+
 use crate::sml::ParameterSpec;
 use crate::{Error, Result};
 
@@ -127,27 +128,31 @@ fn flaw(
     ))
 }
 
+impl Curve for Regression {
+    fn apply(
+        &self,
+        terms: Range<usize>,
+        indices: &mut [f64],
+        bends: &mut [f64],
+        log_values: &mut [f64],
+    ) {
+        self.density
+            .apply(&self.outcomes[terms], indices, bends, log_values);
+    }
+
+    fn constant(&self, person: usize) -> f64 {
+        self.constants[person]
+    }
+}
+
 impl Kernel for Regression {
     fn evaluate(&self, person: usize, inputs: Inputs, outputs: Outputs) {
-        let Outputs {
-            log_values,
-            gradients,
-            hessians,
-            scratch,
-        } = outputs;
-        let link = Link::Curve(&Observed(&*self.density, &self.outcomes));
-        self.indices.evaluate(
-            person,
-            link,
-            inputs.beta,
-            Outputs {
-                log_values,
-                gradients,
-                hessians,
-                scratch,
-            },
-        );
-        vectorized!(simd => simd::set_affine(simd, log_values, 1.0, self.constants[person]));
+        self.indices
+            .evaluate(person, Link::Curve(self), inputs.beta, None, outputs);
+    }
+
+    fn indices(&self) -> Option<(&Indices, Link<'_>)> {
+        Some((&self.indices, Link::Curve(self)))
     }
 
     fn is_concave(&self) -> bool {

@@ -104,7 +104,7 @@ impl Quantity for Means {
             x.clear();
             x.extend(values.iter().map(|x| x.at(row)));
             eta[0].fill(0.0);
-            vectorized!(simd => simd::add_combination(simd, &mut eta[0], 1.0, x, beta.all()));
+            vectorized!(simd => simd::add_combination(simd, &mut eta[0], 1.0, x, beta.all(), beta.width()));
             self.density
                 .add_means(&eta[0], &own, trials(row as usize), weights, sums);
         }

@@ -85,7 +85,7 @@ impl Recursion {
         vectorized!(simd => for i in 0..rivals {
             let (limits, scale) = (&mut self.limits[i], -factor.at(i, i).recip());
             limits.fill(0.0);
-            add_combination(simd, limits, scale, contest.lead(i), beta.all());
+            add_combination(simd, limits, scale, contest.lead(i), beta.all(), width);
             for j in 0..i {
                 simd::add_scaled(simd, limits, scale * factor.at(i, j), &self.draws[j]);
             }
@@ -130,7 +130,7 @@ impl Recursion {
                 }
             }
             for (element, out) in of_elements.chunks_exact_mut(width).enumerate() {
-                add_combination(simd, out, 1.0, factor.first(element), self.of_factor.all());
+                add_combination(simd, out, 1.0, factor.first(element), self.of_factor.all(), width);
             }
         });
     }
@@ -195,7 +195,14 @@ impl Recursion {
             tangent.fill(lead.get(p).map_or(0.0, |lead| scale * lead));
             if let Some(element) = p.checked_sub(lead.len()) {
                 let changes = &factor.first(element)[packed(i, 0)..];
-                add_combination(simd, tangent, scale, &changes[..i], self.draws.all());
+                add_combination(
+                    simd,
+                    tangent,
+                    scale,
+                    &changes[..i],
+                    self.draws.all(),
+                    self.draws.width(),
+                );
                 add_unless_zero(simd, tangent, scale * changes[i], &self.limits[i]);
             }
         }

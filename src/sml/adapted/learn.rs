@@ -48,20 +48,21 @@ impl Criterion<'_> {
         let Some(adaptation) = &self.adaptation else {
             return Ok(());
         };
-        let factor = adaptation.factor(theta);
+        let direct = &self.direct(theta)[..];
+        let factor = adaptation.factor(direct);
         let states = self.map_chunks(|worker, chunk| {
             let (mut lesson, mut frame) = (Lesson::default(), Frame::default());
             let mut states = Vec::with_capacity(chunk.len() * adaptation.stride());
             for observation in chunk {
                 let Adapter { frame, motion } =
-                    adaptation.open(&mut frame, observation, theta, &factor);
+                    adaptation.open(&mut frame, observation, direct, &factor);
                 if self.sample.weight(observation) > 0.0 && adaptation.indices.dimension > 0 {
                     frame.carry(motion);
+                    self.aim(&mut worker.cursor, observation, theta);
                     let learnt = self.learn(
                         adaptation,
                         &mut worker.cursor,
                         observation,
-                        theta,
                         frame,
                         &mut lesson,
                     );
@@ -79,7 +80,7 @@ impl Criterion<'_> {
             states
                 .into_iter()
                 .for_each(|chunk| adaptation.states.extend(chunk));
-            theta.clone_into(&mut adaptation.anchor);
+            direct.clone_into(&mut adaptation.anchor);
             adaptation.lessons += 1;
         }
         Ok(())
@@ -88,13 +89,17 @@ impl Criterion<'_> {
     fn learn(
         &self,
         adaptation: &Adaptation,
-        Cursor { block, stream, .. }: &mut Cursor,
+        Cursor {
+            block,
+            stream,
+            projection,
+            ..
+        }: &mut Cursor,
         observation: usize,
-        theta: &[f64],
         frame: &mut Frame,
         lesson: &mut Lesson,
     ) -> std::result::Result<(), Fault> {
-        let dimension = adaptation.indices.dimension;
+        let (theta, dimension) = (&projection.point[..], adaptation.indices.dimension);
         if !(frame.proposal.mean.sum() + frame.proposal.factor.sum()).is_finite() {
             frame.proposal = Proposal::standard(dimension);
         }
@@ -123,7 +128,7 @@ impl Criterion<'_> {
                 );
                 adaptation.sampler.fill(stream, first, &mut block.draws);
                 frame.place(block);
-                self.model.evaluate(observation, theta, block);
+                self.inner().evaluate(observation, theta, block);
                 let columns = first..first + block.width();
                 let sums = block.log_values[0].iter().zip(&frame.log_weights[0]);
                 for (out, (value, weight)) in lesson.sample.log_weights[0][columns.clone()]

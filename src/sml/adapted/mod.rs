@@ -120,7 +120,7 @@ impl Frame {
         let shares = &self.shares;
         for (column, outer) in hessian
             .as_mut_slice()
-            .chunks_exact_mut(shares.len())
+            .chunks_exact_mut(shares.len().max(1))
             .zip(shares)
         {
             column

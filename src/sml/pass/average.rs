@@ -34,6 +34,7 @@ pub(crate) struct Sums {
     /// Σ m ∇² ln m, lower triangle.
     pub second: DMatrix<f64>,
     with_hessian: bool,
+    is_single: bool,
 }
 
 /// An observation's simulated log likelihood and its derivatives.
@@ -50,7 +51,7 @@ pub(crate) struct Average {
 impl Sums {
     pub fn reset(&mut self, parameters: usize, draws: usize, with_hessian: bool) {
         (self.shift, self.squares, self.with_hessian) = (f64::NEG_INFINITY, 0.0, with_hessian);
-        self.draws = 0;
+        (self.draws, self.is_single) = (0, draws == 1);
         self.lanes.reshape(1 + parameters, Block::width_for(draws));
         self.lanes.all_mut().fill(0.0);
         if with_hessian {
@@ -101,7 +102,8 @@ impl Sums {
                 &block.gradients[row],
             );
         }
-        if self.with_hessian {
+        // With one draw, the outer product would be added here and taken off again at the end.
+        if self.with_hessian && !self.is_single {
             let weighted = &mut self.weighted_gradients;
             weighted.reshape(parameters, width);
             for row in 0..parameters {
@@ -144,32 +146,50 @@ impl Sums {
         });
         let inverse = total.recip();
         score.iter_mut().for_each(|score| *score *= inverse);
-        if let Some(parameter) = score.iter().position(|score| !score.is_finite()) {
-            return Err(Fault::Score(parameter));
-        }
+
         average.log_likelihood = self.shift + libm::log(total / self.draws as f64);
         average.effective_draws = total * total / self.squares;
         if self.with_hessian {
             make_square(&mut average.hessian, parameters);
-            let columns = average.hessian.as_mut_slice().chunks_exact_mut(parameters);
+            let columns = average
+                .hessian
+                .as_mut_slice()
+                .chunks_exact_mut(parameters.max(1));
             for (column, hessian) in columns.enumerate() {
                 let start = column * parameters;
                 let outer = &self.outer.as_slice()[start..][..parameters];
                 let second = &self.second.as_slice()[start..][..parameters];
+                let own = if self.is_single { 0.0 } else { score[column] };
                 for row in column..parameters {
-                    hessian[row] =
-                        (outer[row] + second[row]) * inverse - score[row] * score[column];
-                }
-                if !hessian[column..].iter().sum::<f64>().is_finite() {
-                    return Err(Fault::Hessian(column));
+                    hessian[row] = (outer[row] + second[row]) * inverse - score[row] * own;
                 }
             }
         }
-        Ok(())
+        average.check(self.with_hessian)
     }
 }
 
-fn make_square(matrix: &mut DMatrix<f64>, size: usize) {
+impl Average {
+    pub fn check(&self, with_hessian: bool) -> Result<(), Fault> {
+        if let Some(parameter) = self.score.iter().position(|score| !score.is_finite()) {
+            return Err(Fault::Score(parameter));
+        }
+        // With no early exit, the compiler makes vector code of this.
+        let is_finite = |values: &[f64]| {
+            values
+                .iter()
+                .fold(true, |all, value| all & value.is_finite())
+        };
+        let size = self.score.len();
+        let is_faulty =
+            |&column: &usize| !is_finite(&self.hessian.as_slice()[column * size..][column..size]);
+        (0..if with_hessian { size } else { 0 })
+            .find(is_faulty)
+            .map_or(Ok(()), |column| Err(Fault::Hessian(column)))
+    }
+}
+
+pub(super) fn make_square(matrix: &mut DMatrix<f64>, size: usize) {
     if matrix.nrows() != size {
         *matrix = DMatrix::zeros(size, size);
     }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::average::{Average, Fault, Sums};
 use super::block;
+use super::reduction::{Projection, Reduced};
 use crate::data::{Sample, Weighting};
 use crate::mc::{self, Draws, Sampler, Stream};
 use crate::sml::adapted::{Adaptation, Adapter, Factor, Frame};
@@ -21,6 +22,7 @@ use crate::{Error, Result};
 /// and its derivatives are exact.
 pub struct Criterion<'a> {
     pub(crate) model: &'a dyn Model,
+    reduced: Option<Box<dyn Reduced + 'a>>,
     pub(crate) parameters: Vec<ParameterSpec>,
     pub(crate) latent: Latent,
     pub(crate) sample: Sample,
@@ -41,6 +43,8 @@ pub struct Criterion<'a> {
 pub(crate) struct Worker {
     pub cursor: Cursor,
     sums: Sums,
+    /// The average before it is taken back from a reduced model to θ.
+    local: Average,
     pub average: Average,
 }
 
@@ -50,6 +54,7 @@ pub(crate) struct Cursor {
     pub block: Block,
     pub stream: Stream,
     frame: Frame,
+    pub projection: Projection,
 }
 
 /// The criterion's own draws are copy 0 of many independent ones.
@@ -100,13 +105,23 @@ impl<'a> Criterion<'a> {
             _ => weights.filter(|&weight| weight > 0.0).count() as f64,
         };
         let sampler = Sampler::new(draws, seed, latent.dimension())?;
+        let reduced = model.reduced();
+        let inner = reduced.as_ref().map(|reduced| reduced.parameters());
         let adaptation = draws.is_adapted() && latent.dimension() > 0;
         let adaptation = adaptation
-            .then(|| Adaptation::new(&parameters, latent, vec![draws.count(); observations], seed))
+            .then(|| {
+                Adaptation::new(
+                    inner.as_ref().unwrap_or(&parameters),
+                    latent,
+                    vec![draws.count(); observations],
+                    seed,
+                )
+            })
             .transpose()?;
         let idle_workers = Mutex::default();
         Ok(Self {
             model,
+            reduced,
             parameters,
             latent,
             sample,
@@ -165,6 +180,28 @@ impl<'a> Criterion<'a> {
         self.total_weight
     }
 
+    /// The model that draws are averaged in.
+    pub(crate) fn inner(&self) -> &dyn Model {
+        self.reduced
+            .as_deref()
+            .map_or(self.model, |reduced| reduced)
+    }
+
+    /// Its parameters that all observations share.
+    pub(crate) fn direct(&self, theta: &[f64]) -> Vec<f64> {
+        match &self.reduced {
+            Some(reduced) => reduced.direct().iter().map(|&p| theta[p]).collect(),
+            None => theta.to_vec(),
+        }
+    }
+
+    /// Sets the cursor's point to the observation's own at θ.
+    pub(crate) fn aim(&self, cursor: &mut Cursor, observation: usize, theta: &[f64]) {
+        cursor
+            .projection
+            .aim(self.reduced.as_deref(), observation, theta);
+    }
+
     pub(crate) fn is_exact(&self) -> bool {
         self.latent.dimension() == 0
     }
@@ -201,7 +238,7 @@ impl<'a> Criterion<'a> {
         let factor = self
             .adaptation
             .as_ref()
-            .map(|adaptation| adaptation.factor(theta));
+            .map(|adaptation| adaptation.factor(&self.direct(theta)));
         Request {
             theta,
             with_hessian,
@@ -312,15 +349,23 @@ impl<'a> Criterion<'a> {
         let Worker {
             cursor,
             sums,
+            local,
             average,
         } = worker;
-        let (theta, with_hessian) = (request.theta, request.with_hessian);
-        sums.reset(theta.len(), self.draws_of(observation), with_hessian);
-        self.for_each_block(cursor, observation, request, |block, adapter| {
+        let with_hessian = request.with_hessian;
+        self.aim(cursor, observation, request.theta);
+        let draws = self.draws_of(observation) * request.copies.clone().count();
+        sums.reset(cursor.projection.point.len(), draws, with_hessian);
+        self.for_each_block(cursor, observation, request, |point, block, adapter| {
             if sums.add(block)? && with_hessian {
-                let at = adapter.as_ref().map_or(theta, |adapter| adapter.theta());
-                self.model
-                    .add_hessian(observation, at, block, &sums.weights[0], &mut sums.second);
+                let at = adapter.as_ref().map_or(point, |adapter| adapter.theta());
+                self.inner().add_hessian(
+                    observation,
+                    at,
+                    block,
+                    &sums.weights[0],
+                    &mut sums.second,
+                );
                 if let Some(adapter) = adapter {
                     adapter.add_hessian(&sums.weights[0], &mut sums.outer);
                 }
@@ -330,22 +375,38 @@ impl<'a> Criterion<'a> {
         if with_hessian && self.adaptation.is_some() {
             cursor.frame.rescale(&mut sums.second);
         }
-        sums.finish(average)
+        if self.reduced.is_none() {
+            return sums.finish(average);
+        }
+        let projection = &mut cursor.projection;
+        sums.finish(local).map_err(|fault| match fault {
+            Fault::Score(at) => Fault::Score(projection.main_parameter(at)),
+            Fault::Hessian(at) => Fault::Hessian(projection.main_parameter(at)),
+            other => other,
+        })?;
+        projection.pull_back(local, with_hessian, request.theta.len(), average);
+        average.check(with_hessian)
     }
 
-    /// Evaluates the model on each block of an observation's draws, and hands the block to `visit`.
+    /// Evaluates the model on each block of an observation's draws, at the point that the cursor
+    /// is aimed at, and hands both to `visit`.
     pub(super) fn for_each_block(
         &self,
         Cursor {
             block,
             stream,
             frame,
+            projection,
         }: &mut Cursor,
         observation: usize,
         request: &Request,
-        mut visit: impl FnMut(&mut Block, Option<&mut Adapter>) -> std::result::Result<(), Fault>,
+        mut visit: impl FnMut(
+            &[f64],
+            &mut Block,
+            Option<&mut Adapter>,
+        ) -> std::result::Result<(), Fault>,
     ) -> std::result::Result<(), Fault> {
-        let (theta, count) = (request.theta, self.draws_of(observation));
+        let (theta, count) = (&projection.point[..], self.draws_of(observation));
         let adaptation = self.adaptation.as_ref().zip(request.factor.as_ref());
         let mut adapter = adaptation
             .map(|(adaptation, factor)| adaptation.open(frame, observation, theta, factor));
@@ -366,14 +427,14 @@ impl<'a> Criterion<'a> {
                 }
                 if let Some(adapter) = &mut adapter {
                     adapter.place(block);
-                    self.model.evaluate(observation, adapter.theta(), block);
+                    self.inner().evaluate(observation, adapter.theta(), block);
                     adapter.correct(block);
                 } else {
                     let normals = self.latent.normal * block.width();
                     mc::to_normal(&mut block.draws.all_mut()[..normals]);
-                    self.model.evaluate(observation, theta, block);
+                    self.inner().evaluate(observation, theta, block);
                 }
-                visit(block, adapter.as_mut())?;
+                visit(theta, block, adapter.as_mut())?;
             }
         }
         Ok(())

@@ -38,7 +38,8 @@ impl Criterion<'_> {
                 let first = means.len();
                 means.resize(first + integrand.size(observation), 0.0);
                 let (sums, mut shift, mut total) = (&mut means[first..], f64::NEG_INFINITY, 0.0);
-                let outcome = self.for_each_block(&mut worker.cursor, observation, &request, |block, adapter| {
+                self.aim(&mut worker.cursor, observation, theta);
+let outcome = self.for_each_block(&mut worker.cursor, observation, &request, |theta, block, adapter| {
                     weights.reshape(1, block.width());
                     let log_values = &mut block.log_values[0];
                     log_values[block.used..].fill(f64::NEG_INFINITY);

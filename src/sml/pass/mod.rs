@@ -7,5 +7,6 @@ pub(super) mod differences;
 pub(super) mod evaluation;
 pub(super) mod expectation;
 pub(super) mod noise;
+pub(super) mod reduction;
 mod secant;
 pub(super) mod survey;

@@ -171,6 +171,16 @@ impl<'a> Climber<'a> {
         let mut negated = Vec::new();
         // A Newton step squares the gradient, and the survey checks that the last one did.
         let mut tolerance = limit.sqrt().max(limit);
+        if criterion.adaptation.is_none() && !criterion.is_exact() {
+            // Most signs show a standard error away, where turning them wastes few steps.
+            if self.climb(criterion, 1.0, most_steps)?.is_converged() {
+                negated = self.make_positive(criterion);
+            }
+            if !negated.is_empty() {
+                (0..criterion.latent.normal)
+                    .for_each(|column| signs::bound_lone_spread(&mut self.specs, column));
+            }
+        }
         loop {
             let stop = self.climb(criterion, tolerance, most_steps)?;
             let columns = self.make_positive(criterion);

@@ -32,6 +32,18 @@ pub(crate) fn bound_diagonal(specs: &mut [ParameterSpec], column: usize) {
     }
 }
 
+/// Does so if the column has no other element, whose sign the bound would trap.
+pub(crate) fn bound_lone_spread(specs: &mut [ParameterSpec], column: usize) {
+    if specs
+        .iter()
+        .filter(|spec| spec.column() == Some(column))
+        .count()
+        == 1
+    {
+        bound_diagonal(specs, column);
+    }
+}
+
 /// Negates the columns whose diagonal is negative, and returns them.
 pub(crate) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -> Vec<usize> {
     let negative = specs

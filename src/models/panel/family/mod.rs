@@ -7,7 +7,7 @@ mod ordered;
 mod poisson;
 
 use std::fmt::Debug;
-use std::ops::Range;
+
 use std::sync::Arc;
 
 use rand_chacha::ChaCha8Rng;
@@ -17,7 +17,7 @@ use self::negative_binomial::NegativeBinomial;
 use self::normal::Normal;
 use self::ordered::Ordered;
 use self::poisson::Poisson;
-use crate::models::indices::Curve;
+
 use crate::simd::{LANES, Simd, SimdBase, Vector, load, splat, vectorized, vectors, vectors_mut};
 use crate::sml::ParameterSpec;
 use crate::{Error, Result};
@@ -200,7 +200,7 @@ pub(super) trait Outcomes: Density {
     /// Adds Σ weight · [`mean`](Density::mean) over the draws of η to each category's sum.
     fn add_means(&self, eta: &[f64], own: &[f64], trials: f64, weights: &[f64], sums: &mut [f64]);
 
-    /// As [`Curve::apply`].
+    /// As [`Curve::apply`](crate::models::indices::Curve::apply).
     fn apply(
         &self,
         outcomes: &[Outcome],
@@ -247,21 +247,6 @@ impl<D: Density> Outcomes for D {
                 }
             }
         });
-    }
-}
-
-/// A density with every row's outcome, in the order of the terms.
-pub(super) struct Observed<'a>(pub &'a dyn Outcomes, pub &'a [Outcome]);
-
-impl Curve for Observed<'_> {
-    fn apply(
-        &self,
-        terms: Range<usize>,
-        indices: &mut [f64],
-        bends: &mut [f64],
-        log_values: &mut [f64],
-    ) {
-        self.0.apply(&self.1[terms], indices, bends, log_values);
     }
 }
 
