@@ -91,6 +91,10 @@ impl Model for Mixed<'_> {
             .add_hessian(chain, &block.draws, weights, hessians, hessian);
     }
 
+    fn shift_factor(&self, person: usize, parameter: usize) -> f64 {
+        self.mixing.shift_factor(person, parameter)
+    }
+
     fn reduced(&self) -> Option<Box<dyn Reduced + '_>> {
         self.slotted()
     }
@@ -155,6 +159,9 @@ macro_rules! model_by_mixing {
                 hessian: &mut nalgebra::DMatrix<f64>,
             ) {
                 self.mixed().add_hessian(observation, theta, block, weights, hessian);
+            }
+            fn shift_factor(&self, observation: usize, parameter: usize) -> f64 {
+                self.mixed().shift_factor(observation, parameter)
             }
             fn reduced(&self) -> Option<Box<dyn $crate::sml::Reduced + '_>> {
                 self.mixed().slotted()

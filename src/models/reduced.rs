@@ -42,10 +42,11 @@ impl<'a> Slotted<'a> {
         let (indices, link) = whole.kernel.indices()?;
         let (mut columns, mut fixed) = (Vec::new(), Vec::new());
         for (k, coefficient) in whole.mixing.coefficients.iter().enumerate() {
-            match coefficient
-                .mean()
-                .filter(|_| coefficient.draw.is_none() && coefficient.terms.len() == 1)
-            {
+            match coefficient.mean().filter(|&p| {
+                coefficient.draw.is_none()
+                    && coefficient.terms.len() == 1
+                    && !whole.mixing.parameters[p].has_role()
+            }) {
                 Some(p) => fixed.push((k, p)),
                 None => columns.push(k),
             }
@@ -108,6 +109,10 @@ impl Model for Slotted<'_> {
 
     fn latent(&self) -> Latent {
         self.whole.latent()
+    }
+
+    fn shift_factor(&self, person: usize, parameter: usize) -> f64 {
+        self.mixing.shift_factor(person, parameter)
     }
 
     fn evaluate(&self, person: usize, point: &[f64], block: &mut Block) {

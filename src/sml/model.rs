@@ -99,6 +99,12 @@ pub trait Model: Sync {
         None
     }
 
+    /// What a parameter that shifts a μ is multiplied by. It is for this crate's own models.
+    #[doc(hidden)]
+    fn shift_factor(&self, _observation: usize, _parameter: usize) -> f64 {
+        1.0
+    }
+
     /// The same model in fewer parameters for each observation. It is for this crate's own models.
     #[doc(hidden)]
     fn reduced(&self) -> Option<Box<dyn Reduced + '_>> {

@@ -29,7 +29,12 @@ pub struct ParameterSpec {
 pub(crate) enum Role {
     Plain,
     Mean(usize),
-    Loading { row: usize, column: usize },
+    /// It adds itself to a row's μ, times the observation's [factor](super::Model::shift_factor).
+    Shift(usize),
+    Loading {
+        row: usize,
+        column: usize,
+    },
 }
 
 impl ParameterSpec {
@@ -72,6 +77,16 @@ impl ParameterSpec {
     pub fn loading(mut self, row: usize, column: usize) -> Self {
         self.role = Role::Loading { row, column };
         self
+    }
+
+    /// Declares that the model depends on the parameter through a shift of this row's μ alone.
+    pub(crate) fn shift_of(mut self, row: usize) -> Self {
+        self.role = Role::Shift(row);
+        self
+    }
+
+    pub(crate) fn has_role(&self) -> bool {
+        self.role != Role::Plain
     }
 
     pub(crate) fn is_held(&self) -> bool {
@@ -122,7 +137,7 @@ pub(super) fn check(parameters: &[ParameterSpec], normals: usize) -> Result<()> 
         let cause = if earlier.iter().any(|other| other.name == parameter.name) {
             "its name is used twice"
         } else if match parameter.role {
-            Role::Plain => continue,
+            Role::Plain | Role::Shift(_) => continue,
             Role::Mean(row) => row >= normals,
             Role::Loading { row, column } => row >= normals || column > row,
         } {

@@ -51,6 +51,15 @@ impl Model for Evidence<'_> {
         block.log_values[0].fill(0.0);
     }
 
+    fn shift_factor(&self, person: usize, parameter: usize) -> f64 {
+        let earlier = self
+            .past
+            .and_then(|past| Some((past, past.people[person]?)));
+        earlier.map_or(0.0, |(past, earlier)| {
+            past.model.mixing.shift_factor(earlier, parameter)
+        })
+    }
+
     fn label(&self, person: usize) -> String {
         self.fitted.population.label(person)
     }

@@ -256,16 +256,31 @@ fn multiply<S: Simd, const W: usize, const SUBTRACT: bool>(
         }
         return;
     }
-    // Two outputs at once share each load of the input.
-    let (twos, single) = out.as_chunks_mut::<2>();
+    // Several outputs at once share each load of the input: four where the registers allow.
+    let has_room = S::f64s::LEN == LANES;
+    let (fours, rest) = out.split_at_mut(if has_room {
+        out.len() - out.len() % 4
+    } else {
+        0
+    });
+    for (i, out) in fours.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        multiply_rows::<S, W, 4, SUBTRACT>(simd, out, &a[4 * i * strides.0..], strides, input);
+    }
+    let (twos, single) = rest.as_chunks_mut::<2>();
     for (i, out) in twos.iter_mut().enumerate() {
-        multiply_rows::<S, W, 2, SUBTRACT>(simd, out, &a[2 * i * strides.0..], strides, input);
+        multiply_rows::<S, W, 2, SUBTRACT>(
+            simd,
+            out,
+            &a[(fours.len() + 2 * i) * strides.0..],
+            strides,
+            input,
+        );
     }
     if let Some(out) = single.first_chunk_mut() {
         multiply_rows::<S, W, 1, SUBTRACT>(
             simd,
             out,
-            &a[2 * twos.len() * strides.0..],
+            &a[(fours.len() + 2 * twos.len()) * strides.0..],
             strides,
             input,
         );

@@ -24,6 +24,8 @@ pub(super) struct Mixing {
     pub dimension: usize,
     /// Each trait's name and, once read, every person's value.
     traits: Vec<(String, Option<Arc<[f64]>>)>,
+    /// By parameter, every person's factor of one that shifts a normal index.
+    shifts: Vec<Option<Arc<[f64]>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +85,7 @@ impl Mixing {
             parameters: Vec::new(),
             dimension: 0,
             traits: Vec::new(),
+            shifts: Vec::new(),
         };
         for declaration in &declarations {
             mixing.add_mean(declaration)?;
@@ -197,6 +200,7 @@ impl Mixing {
             return Err(Error::invalid(place, "it is declared twice"));
         }
         self.parameters.push(spec);
+        self.shifts.push(None);
         self.coefficients[k].terms.push(Term {
             parameter,
             shifter,
@@ -228,6 +232,7 @@ impl Mixing {
                 parameters,
                 dimension: self.dimension,
                 traits: self.traits.clone(),
+                shifts: positions.iter().map(|&p| self.shifts[p].clone()).collect(),
             },
             positions,
         )
@@ -238,7 +243,36 @@ impl Mixing {
         for (name, values) in &mut self.traits {
             *values = Some(read(name)?.into());
         }
+        for k in 0..self.coefficients.len() {
+            for term in self.coefficients[k].terms.clone() {
+                if let Some(values) = term
+                    .shifter
+                    .and_then(|shifter| self.traits[shifter].1.clone())
+                {
+                    self.tie(term.parameter, k, values);
+                }
+            }
+        }
         Ok(())
+    }
+
+    /// Tells the estimator that a parameter, times each person's factor, does what a change in this
+    /// coefficient's μ would. Adapted draws then resist it as they resist μ.
+    pub fn tie(&mut self, parameter: usize, k: usize, factors: Arc<[f64]>) {
+        let coefficient = &self.coefficients[k];
+        if let Some(row) = coefficient
+            .draw
+            .filter(|_| coefficient.distribution.has_normal_index())
+        {
+            self.parameters[parameter] = self.parameters[parameter].clone().shift_of(row);
+            self.shifts[parameter] = Some(factors);
+        }
+    }
+
+    pub fn shift_factor(&self, person: usize, parameter: usize) -> f64 {
+        self.shifts[parameter]
+            .as_ref()
+            .map_or(1.0, |factors| factors[person])
     }
 
     pub fn traits(&self) -> impl Iterator<Item = &str> {

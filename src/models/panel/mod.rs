@@ -15,13 +15,16 @@ use super::design::{Design, Regressor, Source};
 use super::distribution::Distribution;
 use super::kernel::Population;
 use super::mixed::{Mixed, model_by_mixing};
-use super::mixing::Mixing;
+use super::mixing::{Coefficient, Mixing};
 use crate::data::Panel;
 use crate::sml::{Derived, Description, Model};
 use crate::{Error, Result};
 
 /// The coefficient that needs no column.
 const INTERCEPT: &str = "intercept";
+
+/// Each coefficient that is tied to the intercept costs work on every draw.
+const MOST_TIED: usize = 24;
 
 /// A frontier's half-normal coefficient.
 const INEFFICIENCY: &str = "inefficiency";
@@ -104,6 +107,7 @@ impl RandomEffects {
         declarations.extend(density.parameters().into_iter().map(Declaration::fixed));
         let mut mixing = Mixing::new(declarations)?;
         mixing.read_traits(|name| panel.people.trait_values(name))?;
+        tie_to_intercept(panel, &design, &mut mixing);
 
         let kind = if mixing.dimension > 0 {
             "Random-effects"
@@ -184,6 +188,32 @@ impl RandomEffects {
             kernel: &*self.kernel,
             population: &self.population,
         }
+    }
+}
+
+/// A fixed coefficient on a variable that is constant within people shifts a normal intercept.
+fn tie_to_intercept(panel: &Panel, design: &Design, mixing: &mut Mixing) {
+    let is_normal_intercept =
+        |one: &Coefficient| one.name == INTERCEPT && one.distribution == Distribution::Normal;
+    let Some(intercept) = mixing.coefficients.iter().position(is_normal_intercept) else {
+        return;
+    };
+    let values = design.values();
+    let between = values
+        .iter()
+        .zip(&mixing.coefficients)
+        .filter_map(|(x, coefficient)| {
+            let p = coefficient.mean().filter(|_| coefficient.draw.is_none())?;
+            let value_of = |person| {
+                let mut values = panel.people.rows_of(person).iter().map(|&row| x.at(row));
+                values
+                    .next()
+                    .filter(|&first| values.all(|value| value == first))
+            };
+            Some((p, (0..panel.people()).map(value_of).collect::<Option<_>>()?))
+        });
+    for (p, factors) in between.take(MOST_TIED).collect::<Vec<_>>() {
+        mixing.tie(p, intercept, factors);
     }
 }
 

@@ -9,7 +9,8 @@
 //! e = −L⁻¹Λδ,    ρ = (|u₀|² − |u|²)/2 + Σ ln |1 − λᵢ + λᵢ L₀ᵢᵢ/Lᵢᵢ|
 //! ```
 //!
-//! For the parameter p that multiplies draw a in row i, let hₚ = λᵢu₀ₐ + eₐ (for a mean, λᵢ), and
+//! For the parameter p that multiplies draw a in row i, let hₚ = λᵢu₀ₐ + eₐ (for a mean λᵢ, and for
+//! a shift of it, λᵢ times its factor), and
 //! let q = L′⁻¹u. Then, Jacobian aside, ∂ρ/∂p = qᵢhₚ, and with r in row k and on draw b,
 //! ∂²ρ/∂p∂r = −(LL′)⁻¹ᵢₖ hₚhᵣ − L⁻¹ₐₖ qᵢhᵣ − L⁻¹ᵦᵢ qₖhₚ.
 
@@ -44,6 +45,8 @@ pub(in crate::sml) struct Frame {
     /// The point at which the model is evaluated, and its derivative in θ.
     pub(super) theta: Vec<f64>,
     pub(super) shares: Vec<f64>,
+    /// By parameter, what multiplies one that has no draw: 1, or the factor of a shift.
+    pub(super) factors: Vec<f64>,
     pub(super) log_weights: Rows,
     changes: Rows,
     /// e, u, q and h of the formulas above.
@@ -85,12 +88,14 @@ impl Frame {
                 parameter: p,
                 row,
                 column,
+                ..
             } in &group.terms
             {
                 let change = self.resistances[row] * motion.offset(p);
                 for &moved in group.rows.iter().filter(|&&moved| moved >= row) {
                     let shift = -motion.factor.inverse[(moved, row)] * change;
-                    mean[moved] += shift * column.map_or(1.0, |column| old_mean[column]);
+                    mean[moved] +=
+                        shift * column.map_or(self.factors[p], |column| old_mean[column]);
                     if let Some(column) = column {
                         (0..=column)
                             .for_each(|z| factor[(moved, z)] += shift * old_factor[(column, z)]);
@@ -131,11 +136,14 @@ impl Frame {
             parameter: p,
             row,
             column,
+            ..
         } in &group.terms
         {
             let change = self.resistances[row] * motion.offset(p);
             match column {
-                None => simd::set_affine(simd, &mut self.changes[row], 1.0, change),
+                None => {
+                    simd::set_affine(simd, &mut self.changes[row], 1.0, change * self.factors[p])
+                }
                 Some(column) => {
                     simd::add_scaled(simd, &mut self.changes[row], change, &block.draws[column])
                 }
@@ -177,6 +185,7 @@ impl Frame {
             parameter: p,
             row,
             column,
+            ..
         } in &group.terms
         {
             let mut jacobian_slope = 0.0;
@@ -192,7 +201,7 @@ impl Frame {
             }
             let lever = &mut self.levers[p];
             match column {
-                None => lever.fill(self.resistances[row]),
+                None => lever.fill(self.resistances[row] * self.factors[p]),
                 Some(column) => {
                     lever.copy_from_slice(&self.shifts[column]);
                     simd::add_scaled(simd, lever, self.resistances[row], &block.draws[column]);

@@ -12,6 +12,14 @@ pub(super) struct Term {
     pub parameter: usize,
     pub row: usize,
     pub column: Option<usize>,
+    /// Whether it is multiplied by a factor of the observation's, and by no draw.
+    pub is_shift: bool,
+}
+
+impl Term {
+    pub fn is_mean(&self) -> bool {
+        self.column.is_none() && !self.is_shift
+    }
 }
 
 /// Rows of v that share draws with each other, and with no others.
@@ -42,15 +50,17 @@ impl Indices {
     pub fn new(specs: &[ParameterSpec], dimension: usize) -> Self {
         let term = |(parameter, spec): (usize, &ParameterSpec)| match spec.role {
             Role::Plain => None,
-            Role::Mean(row) => Some(Term {
+            Role::Mean(row) | Role::Shift(row) => Some(Term {
                 parameter,
                 row,
                 column: None,
+                is_shift: spec.role == Role::Shift(row),
             }),
             Role::Loading { row, column } => Some(Term {
                 parameter,
                 row,
                 column: Some(column),
+                is_shift: false,
             }),
         };
         let terms: Vec<Term> = specs.iter().enumerate().filter_map(term).collect();

@@ -55,7 +55,7 @@ impl Criterion<'_> {
             let mut states = Vec::with_capacity(chunk.len() * adaptation.stride());
             for observation in chunk {
                 let Adapter { frame, motion } =
-                    adaptation.open(&mut frame, observation, direct, &factor);
+                    adaptation.open(&mut frame, self.inner(), observation, direct, &factor);
                 if self.sample.weight(observation) > 0.0 && adaptation.indices.dimension > 0 {
                     frame.carry(motion);
                     self.aim(&mut worker.cursor, observation, theta);
@@ -140,11 +140,7 @@ impl Criterion<'_> {
                 for row in 0..dimension {
                     lesson.sample.points[row][columns.clone()].copy_from_slice(&block.draws[row]);
                 }
-                for term in adaptation
-                    .indices
-                    .terms()
-                    .filter(|term| term.column.is_none())
-                {
+                for term in adaptation.indices.terms().filter(|term| term.is_mean()) {
                     lesson.own_slopes[term.row][columns.clone()]
                         .copy_from_slice(&block.gradients[term.parameter]);
                 }
@@ -180,7 +176,7 @@ impl Lesson {
         self.prior_slopes.reshape(points.count(), points.width());
         self.weighted.reshape(1, points.width());
         factor.set_prior_slopes(simd, group, points, &mut self.prior_slopes);
-        for term in group.terms.iter().filter(|term| term.column.is_none()) {
+        for term in group.terms.iter().filter(|term| term.is_mean()) {
             let (own, gap) = (
                 &mut self.own_slopes[term.row],
                 &mut self.prior_slopes[term.row],

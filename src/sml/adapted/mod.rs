@@ -11,7 +11,7 @@ use self::frame::Motion;
 pub(super) use self::indices::Factor;
 use self::indices::Indices;
 use crate::mc::{Draws, MAX_ADAPTED_DIMENSION, Proposal, Sampler};
-use crate::sml::{Block, ParameterSpec};
+use crate::sml::{Block, Model, ParameterSpec};
 use crate::{Error, Result};
 
 /// Every observation's proposal, λ and number of draws, frozen at an anchor θ.
@@ -70,6 +70,7 @@ impl Adaptation {
     pub fn open<'a>(
         &'a self,
         frame: &'a mut Frame,
+        model: &dyn Model,
         observation: usize,
         theta: &'a [f64],
         factor: &'a Factor,
@@ -81,6 +82,10 @@ impl Adaptation {
             theta,
             factor,
         };
+        frame.factors.resize(self.anchor.len(), 1.0);
+        for term in self.indices.terms().filter(|term| term.is_shift) {
+            frame.factors[term.parameter] = model.shift_factor(observation, term.parameter);
+        }
         frame.aim(motion);
         Adapter { frame, motion }
     }

@@ -408,8 +408,9 @@ impl<'a> Criterion<'a> {
     ) -> std::result::Result<(), Fault> {
         let (theta, count) = (&projection.point[..], self.draws_of(observation));
         let adaptation = self.adaptation.as_ref().zip(request.factor.as_ref());
-        let mut adapter = adaptation
-            .map(|(adaptation, factor)| adaptation.open(frame, observation, theta, factor));
+        let mut adapter = adaptation.map(|(adaptation, factor)| {
+            adaptation.open(frame, self.inner(), observation, theta, factor)
+        });
         block.wants_hessian = request.with_hessian;
         for copy in request.copies.clone() {
             if !self.is_exact() {

@@ -144,9 +144,10 @@ impl Climber<'_> {
         if plain.latent.normal == 0 {
             return Ok(None);
         }
-        let count = (plain.draws.count() / 4)
-            .next_power_of_two()
-            .clamp(4 * scouting_draws(plain.latent), MOST_FOR_DISTANCE);
+        let count = (plain.draws.count() / 4).next_power_of_two().clamp(
+            (4 * scouting_draws(plain.latent)).min(512),
+            MOST_FOR_DISTANCE,
+        );
         let Ok(mut criterion) =
             Criterion::new(plain.model, Draws::sobol(count).adapted(), plain.seed)
         else {
