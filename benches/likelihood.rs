@@ -24,7 +24,10 @@ fn passes(bench: &mut criterion::Criterion) {
             random,
             fixed,
         };
-        let model = shape.model().expect("the design is valid");
+        let model = shape
+            .survey()
+            .and_then(|survey| survey.model())
+            .expect("the design is valid");
         let criterion =
             Criterion::new(&model, Draws::sobol(DRAWS), DEFAULT_SEED).expect("the draws are valid");
         let theta = vec![0.5; model.parameters().len()];

@@ -162,9 +162,14 @@ impl PeerFit {
     }
 }
 
+/// Where a file of this name is kept during a run.
+pub fn scratch(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
 /// Writes a table of numbers where the peers can read it.
 pub fn write_csv(table: &Table, name: &str) -> Result<PathBuf> {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let path = scratch(name);
     let columns = table.names().map(|name| table.numbers(name));
     let columns = columns.collect::<simlik::Result<Vec<_>>>()?;
     let mut writer = csv::Writer::from_path(&path)?;
@@ -183,17 +188,24 @@ pub fn run_script(
     arguments: &[&str],
     variables: &[(&str, &str)],
 ) -> Result<Vec<u8>> {
-    let output = Command::new(folder("SIMLIK_PEERS_DIR")?.join(program))
-        .arg(
-            Path::new(env!("CARGO_MANIFEST_DIR"))
-                .join("benches/peers")
-                .join(script),
-        )
-        .args(arguments)
-        .envs(variables.iter().copied())
-        .output()?;
+    output_of(
+        Command::new(folder("SIMLIK_PEERS_DIR")?.join(program))
+            .arg(
+                Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join("benches/peers")
+                    .join(script),
+            )
+            .args(arguments)
+            .envs(variables.iter().copied()),
+    )
+}
+
+/// What a command prints, if it succeeds.
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output()?;
     if !output.status.success() {
-        return Err(format!("{script}: {}", String::from_utf8_lossy(&output.stderr)).into());
+        let cause = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{command:?}, {}: {cause}", output.status).into());
     }
     Ok(output.stdout)
 }

@@ -1,6 +1,7 @@
 //! The integrator and normal boxes beside SciPy, QMCPy and vegas, on one core each.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use serde_json::Value;
 use simlik::mc::{Draws, Integrator};
@@ -8,7 +9,7 @@ use simlik::mc::{Draws, Integrator};
 use crate::boxes::ReferenceBox;
 use crate::cases::{Result, folder, run_script};
 use crate::genz::Integral;
-use crate::{on_threads, seconds};
+use crate::timing::{on_threads, seconds};
 
 /// The lines that the peers' script prints.
 fn peers(arguments: &[&str]) -> Result<Vec<Value>> {
@@ -37,13 +38,15 @@ fn least(ratios: &[f64]) -> f64 {
 }
 
 /// Nanoseconds for each evaluation or normal variable, with the integrand called point by point.
-pub fn cost() -> Result<()> {
+pub fn cost() -> Result<String> {
     const POINTS: usize = 1 << 18;
+    let mut out = String::new();
     let (theirs, cases) = (peers(&["cost"])?, Integral::all());
     let fixed = |integrator: Integrator| integrator.draws(Draws::sobol(POINTS));
-    println!(
+    writeln!(
+        out,
         "| job | d | SciPy | simlik | ratio | two cores against one |\n|---|--:|--:|--:|--:|--:|"
-    );
+    )?;
     for d in [5, 20] {
         let gaussian = cases
             .iter()
@@ -71,24 +74,26 @@ pub fn cost() -> Result<()> {
             let peer = line
                 .and_then(|line| line["ns"].as_f64())
                 .ok_or("a timing is missing")?;
-            println!(
+            writeln!(
+                out,
                 "| {job} | {d} | {peer:.1} ns | {ours:.1} ns | {:.1}× | {:.2}× |",
                 peer / ours,
                 one / two
-            );
+            )?;
         }
     }
     for draws in [Draws::pseudo_random(64), Draws::sobol(4), Draws::sobol(64)] {
         let time = seconds(1001, |_| {
             Integrator::uniform(3).draws(draws).integrate(|x| x[0])
         })?;
-        println!("\nA whole integral on {draws}: {:.1} µs", 1e6 * time);
+        writeln!(out, "\nA whole integral on {draws}: {:.1} µs", 1e6 * time)?;
     }
-    Ok(())
+    Ok(out)
 }
 
 /// The time to a relative standard error of 1e-4 in ten dimensions, against each case's best peer.
-pub fn genz() -> Result<()> {
+pub fn genz() -> Result<String> {
+    let mut out = String::new();
     let theirs = peers(&["genz"])?;
     let mut families = BTreeMap::<String, Vec<f64>>::new();
     for case in Integral::all()
@@ -121,19 +126,24 @@ pub fn genz() -> Result<()> {
             .or_default()
             .push(best / (1e3 * ours));
     }
-    println!("| family | the best peer's time over simlik's |\n|---|--:|");
+    writeln!(
+        out,
+        "| family | the best peer's time over simlik's |\n|---|--:|"
+    )?;
     for (family, ratios) in &families {
-        println!("| {family} | {:.1}× |", geometric_mean(ratios));
+        writeln!(out, "| {family} | {:.1}× |", geometric_mean(ratios))?;
     }
-    println!(
+    writeln!(
+        out,
         "| geometric mean | {:.1}× |",
         geometric_mean(&families.into_values().flatten().collect::<Vec<_>>())
-    );
-    Ok(())
+    )?;
+    Ok(out)
 }
 
 /// Both aim at a relative standard error of 1e-3; SciPy's tolerance is three of those.
-pub fn boxes() -> Result<()> {
+pub fn boxes() -> Result<String> {
+    let mut out = String::new();
     let theirs = peers(&["boxes", "--relative", "3e-3"])?;
     let mut sizes = BTreeMap::<usize, Vec<f64>>::new();
     for case in ReferenceBox::all() {
@@ -160,21 +170,23 @@ pub fn boxes() -> Result<()> {
                 .push(ms / (1e3 * on_threads(1, || seconds(5, run))?));
         }
     }
-    println!(
+    writeln!(
+        out,
         "| d | boxes that SciPy can do, of 18 | its time over simlik's | least |\n|--:|--:|--:|--:|"
-    );
+    )?;
     let all: Vec<_> = sizes.values().flatten().copied().collect();
     for (d, ratios) in sizes
         .iter()
         .map(|(d, ratios)| (d.to_string(), ratios))
         .chain([("all".into(), &all)])
     {
-        println!(
+        writeln!(
+            out,
             "| {d} | {} | {:.0}× | {:.1}× |",
             ratios.len(),
             geometric_mean(ratios),
             least(ratios)
-        );
+        )?;
     }
-    Ok(())
+    Ok(out)
 }

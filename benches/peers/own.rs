@@ -1,49 +1,60 @@
 //! The sections that time simlik mostly against itself.
 
+use std::fmt::Write;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use simlik::data::Table;
 use simlik::mc::{DEFAULT_SEED, Draws};
-use simlik::models::{Custom, Real};
+use simlik::models::{Coefficients, Custom, Real};
 use simlik::sml::{Criterion, Estimator, Stage};
 
 use crate::cases::{Case, Peer, Result};
-use crate::simulated::Shape;
-use crate::{median, seconds};
+use crate::timing::{median, seconds};
 
-/// Electricity's mixed logit as a closure in plain arithmetic, recording included.
-pub fn closures() -> Result<()> {
-    let case = Case::load("electricity")?;
-    let [ids, chosen] = ["id", "choice"].map(|name| case.table.numbers(name));
+/// The mixed logit of four alternatives, in plain arithmetic.
+pub fn logit_closure(
+    table: &Table,
+    variables: &[impl AsRef<str>],
+    coefficients: Coefficients,
+) -> simlik::Result<Custom> {
+    let [ids, chosen] = ["id", "choice"].map(|name| table.numbers(name));
     let (ids, chosen) = (ids?, chosen?);
-    let columns = ["pf", "cl", "loc", "wk", "tod", "seas"].map(|name| case.table.numbers(name));
-    let columns = columns.into_iter().collect::<simlik::Result<Vec<_>>>()?;
+    let columns = variables.iter().map(|name| table.numbers(name.as_ref()));
+    let columns = columns.collect::<simlik::Result<Vec<_>>>()?;
     let rows: Vec<usize> = (0..ids.len()).collect();
     let people: Vec<_> = rows.chunk_by(|&a, &b| ids[a] == ids[b]).collect();
-    let custom = || {
-        Custom::new(people.len(), case.coefficients.clone(), |person, beta| {
-            let mut total = Real::from(0.0);
-            for situation in people[person].chunks(4) {
-                let mut denominator = Real::from(0.0);
-                for &row in situation {
-                    let utility: Real = beta
-                        .iter()
-                        .zip(&columns)
-                        .map(|(beta, x)| beta * x[row])
-                        .sum();
-                    total += chosen[row] * utility;
-                    denominator += utility.exp();
-                }
-                total -= denominator.ln();
+    Custom::new(people.len(), coefficients, |person, beta| {
+        let mut total = Real::from(0.0);
+        for situation in people[person].chunks(4) {
+            let mut denominator = Real::from(0.0);
+            for &row in situation {
+                let utility: Real = beta
+                    .iter()
+                    .zip(&columns)
+                    .map(|(beta, x)| beta * x[row])
+                    .sum();
+                total += chosen[row] * utility;
+                denominator += utility.exp();
             }
-            total
-        })
-    };
+            total -= denominator.ln();
+        }
+        total
+    })
+}
+
+/// Electricity's mixed logit as a closure in plain arithmetic, recording included.
+pub fn closures() -> Result<String> {
+    let mut out = String::new();
+    let case = Case::load("electricity")?;
+    let variables = ["pf", "cl", "loc", "wk", "tod", "seas"];
+    let custom = || logit_closure(&case.table, &variables, case.coefficients.clone());
     let xlogit = Peer::Xlogit.fit(&case, 500)?.seconds;
-    println!(
+    writeln!(
+        out,
         "| draws | closure | over the built-in model | xlogit at 500 draws over it | largest difference |\n|---|--:|--:|--:|--:|"
-    );
+    )?;
     for (name, estimator) in [
         ("500 Halton", Estimator::new().draws(Draws::halton(500))),
         ("default", Estimator::new()),
@@ -58,19 +69,24 @@ pub fn closures() -> Result<()> {
             .zip(built_in(0)?.estimates());
         let difference = pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
         let time = seconds(9, closure)?;
-        println!(
+        writeln!(
+            out,
             "| {name} | {:.0} ms | {:.1}× | {:.0}× | {difference:.0e} |",
             1e3 * time,
             time / seconds(9, built_in)?,
             xlogit / time
-        );
+        )?;
     }
-    Ok(())
+    Ok(out)
 }
 
 /// What follows the search and its last pass: the copies, the covariance and the distance.
-pub fn report() -> Result<()> {
-    println!("| data | draws | time added by the report |\n|---|---|--:|");
+pub fn report() -> Result<String> {
+    let mut out = String::new();
+    writeln!(
+        out,
+        "| data | draws | time added by the report |\n|---|---|--:|"
+    )?;
     for case in [Case::load("electricity")?, Case::load("swissmetro")?] {
         for draws in [
             Draws::halton(500),
@@ -99,35 +115,13 @@ pub fn report() -> Result<()> {
                     (*last_step.lock().expect("no holder panics") - start).as_secs_f64() + pass;
                 shares.push(start.elapsed().as_secs_f64() / search - 1.0);
             }
-            println!(
+            writeln!(
+                out,
                 "| {} | {draws} | {:.0}% |",
                 case.name,
                 100.0 * median(shares)
-            );
+            )?;
         }
     }
-    Ok(())
-}
-
-/// Ten choices among four alternatives, with six random coefficients.
-pub fn sizes() -> Result<()> {
-    println!("| people | 256 Sobol draws | default |\n|--:|--:|--:|");
-    for (people, runs) in [(1000, 9), (10_000, 3), (100_000, 1)] {
-        let model = Shape {
-            people,
-            choices: 10,
-            alternatives: 4,
-            random: 6,
-            fixed: 0,
-        }
-        .model()?;
-        let fixed = seconds(runs, |_| {
-            Estimator::new().draws(Draws::sobol(256)).fit(&model)
-        })?;
-        println!(
-            "| {people} | {fixed:.2} s | {:.2} s |",
-            seconds(runs, |_| Estimator::new().fit(&model))?
-        );
-    }
-    Ok(())
+    Ok(out)
 }

@@ -1,5 +1,6 @@
 //! Random-effects panels beside lme4's `glmer`.
 
+use std::fmt::Write;
 use std::path::Path;
 
 use simlik::data::{Panel, Table};
@@ -7,10 +8,10 @@ use simlik::models::{Coefficients, Family, RandomEffects};
 use simlik::sml::{Estimator, Fit};
 
 use crate::cases::{PeerFit, Result, folder, run_script, write_csv};
-use crate::seconds;
 use crate::simulated::panel_design;
+use crate::timing::seconds;
 
-fn model(
+pub fn model(
     table: &Table,
     family: Family,
     coefficients: &Coefficients,
@@ -19,8 +20,9 @@ fn model(
     RandomEffects::new(&panel, family, coefficients.clone())
 }
 
-/// Prints a row of times, and returns both fits.
+/// Adds a row of times, and returns both fits.
 fn compare(
+    out: &mut String,
     name: &str,
     file: &Path,
     (family, coefficients): (Family, Coefficients),
@@ -40,20 +42,23 @@ fn compare(
             .fit(&model(&table, family, &coefficients)?)
     };
     let ours = seconds(21, fit)?;
-    println!(
+    writeln!(
+        out,
         "| {name} | {} | {:.2} s | {:.1} ms | {:.0}× |",
         glmer[2],
         theirs.seconds,
         1e3 * ours,
         theirs.seconds / ours
-    );
+    )?;
     Ok((theirs, fit(1)?))
 }
 
-pub fn panels() -> Result<()> {
-    println!(
+pub fn panels() -> Result<String> {
+    let mut out = String::new();
+    writeln!(
+        out,
         "| data | quadrature points | glmer | simlik's default | ratio |\n|---|--:|--:|--:|--:|"
-    );
+    )?;
     let data = folder("SIMLIK_REFERENCE_DIR")?.join("data");
     for (name, family, theirs, variables) in [
         (
@@ -72,6 +77,7 @@ pub fn panels() -> Result<()> {
         let formula = format!("y ~ {} + (1 | id)", variables.join(" + "));
         let coefficients = Coefficients::new().normal(["intercept"]).fixed(variables);
         compare(
+            &mut out,
             name,
             &data.join(format!("{name}.csv")),
             (family, coefficients),
@@ -107,20 +113,23 @@ pub fn panels() -> Result<()> {
     let file = write_csv(&design.with_numbers("y", outcomes)?, "panel.csv")?;
     let glmer = ["y ~ x0 + x1 + (x0 + x1 | id)", "binomial", "1"];
     let (theirs, ours) = compare(
+        &mut out,
         "2,000 people, three correlated effects",
         &file,
         (Family::Logit, coefficients),
         glmer,
     )?;
-    println!(
+    writeln!(
+        out,
         "\n| parameter | truth | glmer, Laplace | simlik | its standard error |\n|---|--:|--:|--:|--:|"
-    );
+    )?;
     for (name, truth) in truth {
         let found = ours.parameter(name)?;
-        println!(
+        writeln!(
+            out,
             "| `{name}` | {truth} | {:.3} | {:.3} | {:.3} |",
             theirs.estimates[name], found.estimate, found.std_error
-        );
+        )?;
     }
-    Ok(())
+    Ok(out)
 }

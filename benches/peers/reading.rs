@@ -1,19 +1,22 @@
 //! Reading and checking a million rows, beside `pandas.read_csv`, which only reads them.
 
-use std::path::{Path, PathBuf};
+use std::fmt::Write;
+use std::path::PathBuf;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use simlik::data::{Choices, Table};
+use simlik::data::Table;
 
-use crate::cases::{Result, folder, run_script, write_csv};
-use crate::seconds;
+use crate::cases::{Result, folder, run_script, scratch, write_csv};
+use crate::simulated::choices;
+use crate::timing::seconds;
 
 const ROWS: usize = 1_000_000;
 const RUNS: u64 = 7;
 
-pub fn reading() -> Result<()> {
-    println!("| file | pandas | simlik | ratio |\n|---|--:|--:|--:|");
+pub fn reading() -> Result<String> {
+    let mut out = String::new();
+    writeln!(out, "| file | pandas | simlik | ratio |\n|---|--:|--:|--:|")?;
     for (name, path) in [
         ("Electricity, repeated", electricity()?),
         ("15-digit decimals and text ids", decimals()?),
@@ -22,23 +25,17 @@ pub fn reading() -> Result<()> {
         let output = run_script("python/bin/python", "read_pandas.py", &arguments, &[])?;
         let (theirs, rows): (f64, usize) = serde_json::from_slice(&output)?;
         assert_eq!(rows, ROWS);
-        let ours = seconds(RUNS, |_| {
-            Choices::long(&Table::read_csv(&path)?)
-                .person("id")
-                .situation("situation")
-                .alternative("alt")
-                .choice("choice")
-                .build()
-        })?;
-        println!(
+        let ours = seconds(RUNS, |_| choices(&Table::read_csv(&path)?))?;
+        writeln!(
+            out,
             "| {name} | {:.0} ms | {:.0} ms | {:.2}× |",
             1e3 * theirs,
             1e3 * ours,
             theirs / ours
-        );
+        )?;
         std::fs::remove_file(&path)?;
     }
-    Ok(())
+    Ok(out)
 }
 
 /// Each copy has people and situations of its own.
@@ -58,7 +55,7 @@ fn electricity() -> Result<PathBuf> {
 }
 
 fn decimals() -> Result<PathBuf> {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("decimals.csv");
+    let path = scratch("decimals.csv");
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let mut writer = csv::Writer::from_path(&path)?;
     writer.write_record(["id", "situation", "alt", "choice", "a", "b", "c", "d"])?;
