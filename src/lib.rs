@@ -1,6 +1,25 @@
 //! Monte Carlo integration and simulated maximum likelihood, with the simulation error of every
 //! number beside it.
 //!
+//! A mixed logit, from a file with a row for each alternative of each choice situation:
+//!
+//! ```no_run
+//! use simlik::data::{Choices, Table};
+//! use simlik::models::{Coefficients, MixedLogit};
+//! use simlik::sml::Estimator;
+//!
+//! let table = Table::read_csv("trips.csv")?;
+//! let choices = Choices::long(&table)
+//!     .person("id").situation("trip").alternative("mode").choice("chosen").build()?;
+//! let coefficients = Coefficients::new().fixed(["cost"]).normal(["time"]).constants("car");
+//! let model = MixedLogit::new(&choices, coefficients)?;
+//! let fit = Estimator::new().fit(&model)?;
+//! println!("{fit}\n{:?}", model.fitted(&fit)?.shares()?);
+//! # Ok::<(), simlik::Error>(())
+//! ```
+//!
+//! An integral, and a likelihood of your own:
+//!
 //! ```
 //! use simlik::mc::Integrator;
 //! use simlik::models::{Coefficients, Custom};
@@ -23,10 +42,16 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`data`] | Tables, and checked views of them |
-//! | [`mc`] | Draws, integrals and their errors |
-//! | [`sml`] | The estimator, for any [`Model`](sml::Model) |
-//! | [`models`] | The mixed logit, and models from your own closures |
+//! | [`mc`] | Draws, integrals, normal probabilities and their errors |
+//! | [`sml`] | The estimator, for any [`Model`](sml::Model); fits, tests and saving |
+//! | [`models`] | Logit, probit and panel models, your own closures, and prediction |
 //! | [`report`] | Tables and plots of fits |
+//!
+//! No feature is on by default: `plots` adds the SVG plots of [`report`], and `progress` adds
+//! `Estimator::progress_bar`. Build with `--release`, since unoptimised vector code is slow. The
+//! instruction set is chosen at run time, and work runs on rayon's current pool.
+//!
+//! The manual is the folder `docs` of the package.
 
 pub mod data;
 mod error;
@@ -54,6 +79,7 @@ mod manual {
         Integrals "../docs/integrals.md"
         LatentClasses "../docs/latent-classes.md"
         LogitVariants "../docs/logit-variants.md"
+        Migrating "../docs/migrating.md"
         MixedLogit "../docs/mixed-logit.md"
         NormalBoxes "../docs/normal-boxes.md"
         OwnModels "../docs/own-models.md"

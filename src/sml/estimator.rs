@@ -17,6 +17,23 @@ use crate::{Error, Result};
 /// a twentieth of a standard error.
 ///
 /// The same model, settings and seed give the same bits on any number of threads.
+///
+/// # Examples
+///
+/// ```
+/// # use simlik::models::{Coefficients, Custom};
+/// # let counts = [0.0, 1.0, 1.0, 3.0, 4.0, 9.0, 17.0];
+/// # let model = Custom::new(counts.len(), Coefficients::new().normal(["rate"]), |person, beta| {
+/// #     counts[person] * beta[0] - beta[0].exp()
+/// # })?;
+/// use simlik::mc::Draws;
+/// use simlik::sml::Estimator;
+///
+/// let chosen = Estimator::new().fit(&model)?;
+/// let given = Estimator::new().draws(Draws::sobol(1024)).seed(7).fit(&model)?;
+/// assert!((chosen.log_likelihood() - given.log_likelihood()).abs() < 0.5);
+/// # Ok::<(), simlik::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Estimator {

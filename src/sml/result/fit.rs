@@ -17,6 +17,27 @@ use crate::{Error, Result};
 /// Estimates with their errors. Printing it gives the table.
 ///
 /// It is plain data, and borrows nothing from the model.
+///
+/// # Examples
+///
+/// ```
+/// # use simlik::models::{Coefficients, Custom};
+/// # let counts = [0.0, 1.0, 1.0, 3.0, 4.0, 9.0, 17.0];
+/// # let model = Custom::new(counts.len(), Coefficients::new().normal(["rate"]), |person, beta| {
+/// #     counts[person] * beta[0] - beta[0].exp()
+/// # })?;
+/// use simlik::sml::{Covariance, Estimator};
+///
+/// let fit = Estimator::new().fit(&model)?;
+/// println!("{fit}");
+/// let spread = fit.parameter("sd.rate")?;
+/// assert!(spread.simulation_error < spread.std_error);
+/// let classical = fit.with_covariance(Covariance::Hessian)?;
+/// let median = classical.delta("median count", ["rate"], |p| p[0].exp())?;
+/// let (low, high) = median.interval(0.95)?;
+/// assert!(low < median.estimate && median.estimate < high);
+/// # Ok::<(), simlik::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
     pub(crate) description: Description,
