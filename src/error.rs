@@ -1,5 +1,6 @@
 //! The crate's one error type.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use crate::mc::{Doubt, Estimate};
@@ -9,7 +10,9 @@ use crate::sml::Fit;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a call failed, and where.
-#[derive(Debug, thiserror::Error)]
+///
+/// `Debug` prints the message too, since that is what `unwrap` and a `main` that returns it show.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file could not be read.
@@ -90,6 +93,12 @@ pub enum Error {
         /// The parameters where it had got to, which can start another fit.
         estimates: Vec<(String, f64)>,
     },
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

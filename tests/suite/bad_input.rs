@@ -198,3 +198,11 @@ fn bad_questions_to_a_fit_are_refused() {
         refused(fit.parameters()[0].interval(level), &["level"]);
     }
 }
+
+#[test]
+fn a_main_that_returns_an_error_prints_its_message() {
+    let model = MixedLogit::new(&long(&table()).build().unwrap(), coefficients()).unwrap();
+    let error = Estimator::new().max_iterations(1).fit(&model).unwrap_err();
+    assert!(matches!(error, simlik::Error::NotConverged { .. }));
+    assert_eq!(format!("{error:?}"), error.to_string());
+}
