@@ -29,13 +29,17 @@ pub(in crate::models) fn record_all(
                 "the closure used a number that it kept from an earlier call".into(),
             ));
         }
-        let tape = (trace.nodes.len() <= MOST_OPERATIONS)
-            .then(|| compiler.compile(&trace, result, inputs, active))
-            .flatten();
+        let operations = trace.nodes.len();
+        if operations > MOST_OPERATIONS {
+            return Err(refuse(format!(
+                "a closure may make at most {MOST_OPERATIONS} operations, not {operations}"
+            )));
+        }
+        let tape = compiler.compile(&trace, result, inputs, active);
         tape.ok_or_else(|| {
             refuse(format!(
-                "its {} operations are too many to differentiate",
-                trace.nodes.len()
+                "a closure may have at most {MOST_ROWS} working rows, and the derivatives of \
+                 these {operations} operations need more"
             ))
         })
     };
