@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::indices::{Indices, Link};
 use crate::Result;
-use crate::data::{People, Sample};
+use crate::data::{Levels, People, Sample};
 use crate::simd::Rows;
 use crate::sml::{Description, ParameterSpec, Scratch};
 
@@ -69,6 +69,13 @@ impl Population {
             description,
             people: Some(people.clone()),
         }
+    }
+
+    /// Whether the model must be built again to have a fit's levels: it has others, and its data
+    /// have not been given these.
+    pub fn needs_rebuilding_for(&self, levels: &Levels) -> bool {
+        let is_given = |people: &Arc<People>| people.known == *levels;
+        self.description.levels != *levels && !self.people.as_ref().is_some_and(is_given)
     }
 
     pub fn id(&self, person: usize) -> String {

@@ -11,9 +11,8 @@ mod indices;
 mod kernel;
 mod logit;
 mod mixed;
-mod panel;
-
 mod mixing;
+mod panel;
 mod probit;
 mod reduced;
 mod simulator;

@@ -33,7 +33,7 @@ impl MixedLogit {
     /// When the fit is another model's, or these data have a level that it has not seen.
     pub fn fitted(&self, fit: &Fit) -> Result<Fitted> {
         let (choices, levels) = (&self.options.choices, &fit.description().levels);
-        if *levels != self.population.description.levels && *levels != choices.people.known {
+        if self.population.needs_rebuilding_for(levels) {
             return self.options.on(choices.with_levels(levels))?.fitted(fit);
         }
         let classes = Some(&self.classes).filter(|classes| classes.count() > 1);

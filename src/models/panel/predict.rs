@@ -33,7 +33,7 @@ impl RandomEffects {
     /// When the fit is another model's, or these data have a level that it has not seen.
     pub fn fitted(&self, fit: &Fit) -> Result<Fitted> {
         let levels = &fit.description().levels;
-        if *levels != self.population.description.levels && *levels != self.panel.people.known {
+        if self.population.needs_rebuilding_for(levels) {
             return Self::new(
                 &self.panel.with_levels(levels),
                 self.family,

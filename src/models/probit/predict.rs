@@ -29,7 +29,7 @@ impl Probit {
     /// When the fit is another model's, or these data have a level that it has not seen.
     pub fn fitted(&self, fit: &Fit) -> Result<Fitted> {
         let (choices, levels) = (&self.ghk.choices, &fit.description().levels);
-        if *levels != self.population.description.levels && *levels != choices.people.known {
+        if self.population.needs_rebuilding_for(levels) {
             return self.rebuilt(choices, levels)?.fitted(fit);
         }
         let response = Probabilities {

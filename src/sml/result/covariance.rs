@@ -4,6 +4,7 @@ use std::fmt;
 
 use nalgebra::{Cholesky, DMatrix, DVector};
 
+use super::free::Free;
 use crate::data::{Sample, Weighting};
 use crate::sml::pass::survey::Survey;
 use crate::sml::search::quadratic::eigen;
@@ -117,21 +118,21 @@ impl Moments {
 
     /// Nothing if the matrix that this kind inverts is not definite.
     pub fn errors(&self, kind: Covariance, statuses: &[Status]) -> Option<Errors> {
-        let free: Vec<usize> = (0..statuses.len())
-            .filter(|&p| statuses[p] == Status::Free)
-            .collect();
-        let select = |matrix: &DMatrix<f64>| matrix.select_rows(&free).select_columns(&free);
+        let free = Free::among(statuses.iter().copied());
         let integrated = self
             .integrated
             .as_ref()
             .filter(|_| kind == Covariance::IntegratedSandwich);
         // With −H = RR′, `whiten` is R⁻¹.
-        let root = Cholesky::new(select(integrated.unwrap_or(&self.information)))?.unpack();
-        let whiten = root.solve_lower_triangular(&DMatrix::identity(free.len(), free.len()))?;
+        let root = Cholesky::new(free.block(integrated.unwrap_or(&self.information)))?.unpack();
+        let whiten = root.solve_lower_triangular(&DMatrix::identity(
+            free.positions.len(),
+            free.positions.len(),
+        ))?;
         let inverse = whiten.tr_mul(&whiten);
         let sandwich = || {
             // Less its noise, the meat may be slightly indefinite.
-            let (values, vectors) = eigen(&whiten * select(&self.meat) * whiten.transpose());
+            let (values, vectors) = eigen(&whiten * free.block(&self.meat) * whiten.transpose());
             let half = whiten.tr_mul(&vectors)
                 * DMatrix::from_diagonal(&values.map(|value| value.max(0.0).sqrt()));
             &half * half.transpose()
@@ -145,15 +146,16 @@ impl Moments {
                         / (self.effective_units - 3.0).max(0.25 * self.effective_units))
             }
             Covariance::Hessian => inverse.clone(),
-            Covariance::OuterProduct if self.units <= free.len() as f64 => return None,
+            Covariance::OuterProduct if self.units <= free.positions.len() as f64 => return None,
             Covariance::OuterProduct => {
-                let [product, noise] = self.outer.each_ref().map(select);
+                let [product, noise] = self.outer.each_ref().map(|matrix| free.block(matrix));
                 Cholesky::new(&product - noise)
                     .or_else(|| Cholesky::new(product))?
                     .inverse()
             }
         };
-        let embed = DMatrix::<f64>::identity(statuses.len(), statuses.len()).select_columns(&free);
+        let embed = DMatrix::<f64>::identity(statuses.len(), statuses.len())
+            .select_columns(&free.positions);
         let mut bread = &embed * inverse * embed.transpose();
         let mut covariance = &embed * data * embed.transpose();
         // At a spread of zero every score is zero, so the curvature alone says how sure that is.

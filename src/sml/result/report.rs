@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::free::Free;
 use crate::Result;
 use crate::sml::plan::{FirstOrder, draw_factor};
 use crate::sml::{Fit, Parameter, Status};
@@ -87,15 +88,12 @@ impl Fit {
             self.error_report(),
             self.draws.map_or(1, |draws| draws.count()) as f64,
         );
-        let free: Vec<usize> = (0..self.parameters.len())
-            .filter(|&p| self.parameters[p].status == Status::Free)
-            .collect();
-        let select = |matrix: &DMatrix<f64>| matrix.select_rows(&free).select_columns(&free);
+        let free = Free::among(self.parameters.iter().map(|p| p.status));
         FirstOrder::new(
-            select(&report.curvature),
-            select(&report.score_variance),
-            select(&report.simulation_variance) * draws,
-            report.score_bias.select_rows(&free) * draws,
+            free.block(&report.curvature),
+            free.block(&report.score_variance),
+            free.block(&report.simulation_variance) * draws,
+            report.score_bias.select_rows(&free.positions) * draws,
         )
     }
 
