@@ -34,6 +34,27 @@ pub(crate) const LANES: usize = 8;
 pub(crate) type Vector<S> = fearless_simd::f64x8<S>;
 
 /// Evaluates `$body` compiled for the best instruction set of this CPU, bound to `$simd`.
+///
+/// It passes over SSE4.2: few CPUs stop there, and every level adds to the compile time.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorized {
+    (@with $token:ident, $simd:pat => $body:expr) => {
+        fearless_simd::Simd::vectorize($token, #[inline(always)] || { let $simd = $token; $body })
+    };
+    ($simd:pat => $body:expr) => {{
+        let level = fearless_simd::Level::new();
+        if let Some(token) = level.as_avx512().filter(|_| !cfg!(disable_dispatch_avx512)) {
+            $crate::simd::vectorized!(@with token, $simd => $body)
+        } else if let Some(token) = level.as_avx2() {
+            $crate::simd::vectorized!(@with token, $simd => $body)
+        } else {
+            let token = level.as_sse2().expect("every x86-64 CPU has SSE2");
+            $crate::simd::vectorized!(@with token, $simd => $body)
+        }
+    }};
+}
+
+#[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorized {
     ($simd:pat => $body:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)

@@ -49,7 +49,7 @@ fn evaluate_with<S: Simd>(simd: S, job: Job, beta: &Rows, outputs: Outputs) {
     // Lanes never mix, so the tile's width changes no result; it is set to fill the registers.
     if beta.width() == LANES {
         evaluate_tiles::<S, 1>(simd, job, beta, outputs);
-    } else if S::f64s::LEN == LANES {
+    } else if const { S::f64s::LEN == LANES } {
         evaluate_tiles::<S, { TILE / LANES }>(simd, job, beta, outputs);
     } else {
         evaluate_tiles::<S, 2>(simd, job, beta, outputs);
