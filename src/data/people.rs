@@ -77,6 +77,11 @@ impl People {
         &self.sample
     }
 
+    /// Whether a column names the people.
+    pub fn has_ids(&self) -> bool {
+        self.ids.person.is_some()
+    }
+
     /// The person's id, or the situation's where each is its own person.
     pub fn id(&self, person: usize) -> String {
         let column = self.ids.person.as_ref().or(self.ids.situation.as_ref());

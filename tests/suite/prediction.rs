@@ -343,7 +343,7 @@ fn the_change_in_surplus_is_that_of_the_log_sum_in_money() {
     );
     refused(
         change(Coefficients::new().uniform(["price"])),
-        &["`price`", "not negative"],
+        &["`price`", "no mean"],
     );
 }
 

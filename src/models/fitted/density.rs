@@ -44,7 +44,10 @@ impl Fitted {
             let name = &all[k].name;
             Ok(self.density(name.strip_prefix("class1.").unwrap_or(name), &parts))
         };
-        (0..classes.each()).map(mixture).collect()
+        (0..classes.each())
+            .filter(|&k| !all[k].terms.is_empty())
+            .map(mixture)
+            .collect()
     }
 
     /// The mixture of the coefficients at these positions, in these shares.

@@ -118,6 +118,19 @@ impl Fitted {
         if let Err(error @ Error::Invalid { .. }) = past.kernel.check() {
             return Err(error);
         }
+        let is_anonymous = |fitted: &Self| {
+            fitted
+                .population
+                .people
+                .as_ref()
+                .is_some_and(|people| !people.has_ids())
+        };
+        if is_anonymous(self) || is_anonymous(past) {
+            return Err(Error::invalid(
+                "the past",
+                "people are matched by id, so name their column with .person(..)",
+            ));
+        }
         let earlier: HashMap<_, _> = (0..past.population.count)
             .map(|person| (past.population.label(person), person))
             .collect();

@@ -36,17 +36,13 @@ impl MixedLogit {
         if self.population.needs_rebuilding_for(levels) {
             return self.options.on(choices.with_levels(levels))?.fitted(fit);
         }
+        fit.check_model(self)?;
         let classes = Some(&self.classes).filter(|classes| classes.count() > 1);
         let response = Probabilities {
             choices: choices.clone(),
             utility: self.utility.clone(),
             classes: classes.cloned(),
-            distributions: self
-                .mixing
-                .coefficients
-                .iter()
-                .map(|one| one.distribution)
-                .collect(),
+            reaches_zero: self.reaches_zero(&fit.estimates()),
         };
         let fitted = Fitted::new(
             fit,
@@ -56,6 +52,27 @@ impl MixedLogit {
             Arc::new(response),
         )?;
         Ok(fitted.of_choices(choices, classes))
+    }
+
+    fn reaches_zero(&self, theta: &[f64]) -> Vec<bool> {
+        let mut reaches = vec![false; self.classes.each()];
+        for (k, one) in self.mixing.coefficients.iter().enumerate() {
+            let mean = |person| {
+                one.location()
+                    .iter()
+                    .map(|term| theta[term.parameter] * self.mixing.factor(term, person))
+                    .sum::<f64>()
+            };
+            let spread = one.spread().map_or(0.0, |p| theta[p]);
+            reaches[k % self.classes.each()] |= match one.distribution {
+                Distribution::Normal | Distribution::CensoredNormal => true,
+                Distribution::Uniform | Distribution::Triangular => {
+                    (0..self.population.count).any(|person| mean(person).abs() <= spread)
+                }
+                _ => false,
+            };
+        }
+        reaches
     }
 
     /// Each row's unconditional probability of being chosen.
@@ -73,7 +90,8 @@ struct Probabilities {
     choices: Choices,
     utility: Utility,
     classes: Option<Classes>,
-    distributions: Vec<Distribution>,
+    /// By coefficient of a class, whether it has density or mass at zero in any class.
+    reaches_zero: Vec<bool>,
 }
 
 #[derive(Default)]
@@ -148,13 +166,7 @@ impl Response for Probabilities {
     fn surplus(&self, dearer: &Change) -> Result<Box<dyn Quantity>> {
         let design = &self.utility.design;
         let refuse = |cause| Error::invalid(format!("the price `{}`", dearer.column), cause);
-        let reaches_zero = |k: usize| {
-            matches!(
-                self.distributions[k],
-                Distribution::Normal | Distribution::CensoredNormal
-            )
-        };
-        if design.users(dearer).any(reaches_zero) {
+        if design.users(dearer).any(|k| self.reaches_zero[k]) {
             return Err(refuse(
                 "its coefficient comes as near zero as you like, so the surplus has no mean; make it fixed or `negative_lognormal`",
             ));

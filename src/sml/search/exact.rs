@@ -44,12 +44,10 @@ impl Climber<'_> {
         }
         criterion.adapt(self.theta.as_slice())?;
         let mut survey = criterion.survey(self.theta.as_slice(), true)?;
-        let mut stop = if stop.is_converged() {
-            Stop::IterationLimit {
-                gradient: f64::INFINITY,
-            }
-        } else {
-            stop
+        // The approach stops short of the tolerance, so its end is no maximum yet.
+        let mut stop = match stop {
+            Stop::Converged { gradient, .. } => Stop::IterationLimit { gradient },
+            other => other,
         };
         let mut is_spiky = false;
         for round in 0.. {
