@@ -51,29 +51,32 @@ impl Number {
     #[inline]
     pub fn parse(cell: &[u8]) -> Option<Self> {
         let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
-        let mut mantissa = 0_u64;
-        let mut mark_at = None;
-        let mut only_digits = true;
-        for (at, &byte) in unsigned.iter().enumerate() {
-            match byte {
-                // Only a mantissa too long to be used can wrap.
-                b'0'..=b'9' => {
-                    mantissa = mantissa
-                        .wrapping_mul(10)
-                        .wrapping_add(u64::from(byte - b'0'));
-                }
-                b'.' | b',' if mark_at.is_none() => mark_at = Some(at),
-                b'e' | b'E' | b'+' | b'-' => only_digits = false,
-                _ => return None,
-            }
+        let (mut mantissa, mut at) = read_digits(unsigned, 0, 0);
+        let mark_at = matches!(unsigned.get(at), Some(b'.' | b',')).then_some(at);
+        if mark_at.is_some() {
+            (mantissa, at) = read_digits(unsigned, at + 1, mantissa);
         }
+        let (rest, only_digits) = (&unsigned[at..], at == unsigned.len());
+        let is_numeric =
+            |byte: &u8| matches!(byte, b'0'..=b'9' | b'.' | b',' | b'e' | b'E' | b'+' | b'-');
+        if !rest.iter().all(is_numeric) {
+            return None;
+        }
+        // After a plus sign, the mark is further on.
+        let mark_at = mark_at
+            .or_else(|| Some(at + rest.iter().position(|byte| matches!(byte, b'.' | b','))?));
         let whole_digits = mark_at.unwrap_or(unsigned.len());
         let decimals = mark_at.map_or(0, |at| unsigned.len() - at - 1);
         let mark = mark_at.map(|at| unsigned[at]);
         let short = only_digits && whole_digits > 0 && whole_digits + decimals <= EXACT_DIGITS;
         let value = if short {
             // Both operands are exact, so the quotient is correctly rounded.
-            let size = mantissa as f64 / POWERS_OF_TEN[decimals];
+            let size = mantissa as i64 as f64;
+            let size = if decimals == 0 {
+                size
+            } else {
+                size / POWERS_OF_TEN[decimals]
+            };
             if unsigned.len() < cell.len() {
                 -size
             } else {
@@ -93,6 +96,28 @@ impl Number {
             measurement: !short && value.fract() != 0.0,
         })
     }
+}
+
+/// Appends the digits from `at` to a mantissa, and returns it and where they end. One that is too
+/// long to be used wraps.
+#[inline]
+fn read_digits(text: &[u8], mut at: usize, mut mantissa: u64) -> (u64, usize) {
+    // Four at a time, since each step waits for the multiplication before it.
+    while let Some(&four) = text[at..].first_chunk::<4>() {
+        let [a, b, c, d] = four.map(|byte| u64::from(byte.wrapping_sub(b'0')));
+        if (a > 9) | (b > 9) | (c > 9) | (d > 9) {
+            break;
+        }
+        mantissa = mantissa
+            .wrapping_mul(10_000)
+            .wrapping_add(1000 * a + 100 * b + 10 * c + d);
+        at += 4;
+    }
+    while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+        mantissa = mantissa.wrapping_mul(10).wrapping_add(u64::from(digit));
+        at += 1;
+    }
+    (mantissa, at)
 }
 
 fn parse_in_full(cell: &[u8], mark: Option<u8>) -> Option<f64> {

@@ -1,7 +1,8 @@
 //! Sums and products of rows. Every row is a whole number of vectors.
 
 use super::{
-    LANES, Rows, Simd, SimdBase, SimdFloat, Vector, exp, ln, load, splat, vectors, vectors_mut,
+    LANES, Rows, Select, Simd, SimdBase, SimdFloat, Vector, exp, ln_normal, load, splat, vectors,
+    vectors_mut,
 };
 
 /// Σ aᵢ.
@@ -125,21 +126,40 @@ pub(crate) fn set_affine<S: Simd>(simd: S, out: &mut [f64], factor: f64, offset:
 /// Replaces each column of the rows by its shares eˣ / Σ eˣ, and sets `totals` to ln Σ eˣ.
 #[inline(always)]
 pub(crate) fn softmax<S: Simd>(simd: S, rows: &mut [f64], totals: &mut [f64]) {
+    // Each step runs along a whole row, so that no vector waits for the one before it.
+    const RUN: usize = 16;
     let (rows, stride) = (vectors_mut(rows), totals.len() / LANES);
-    for (column, out) in vectors_mut(totals).iter_mut().enumerate() {
-        let (mut largest, mut total) = (splat(simd, f64::MIN), splat(simd, 0.0));
-        for x in rows[column..].iter().step_by(stride) {
-            largest = largest.max(load(simd, x));
+    for (run, largest) in vectors_mut(totals).chunks_mut(RUN).enumerate() {
+        let columns = run * RUN..run * RUN + largest.len();
+        largest.fill([f64::MIN; LANES]);
+        for row in rows.chunks_exact(stride) {
+            for (largest, x) in largest.iter_mut().zip(&row[columns.clone()]) {
+                *largest = *load(simd, largest).max(load(simd, x));
+            }
         }
-        for x in rows[column..].iter_mut().step_by(stride) {
-            *x = *exp(load(simd, x) - largest);
-            total += load(simd, x);
+        let mut sums = [splat(simd, 0.0); RUN];
+        for row in rows.chunks_exact_mut(stride) {
+            for ((x, largest), sum) in row[columns.clone()]
+                .iter_mut()
+                .zip(&*largest)
+                .zip(&mut sums)
+            {
+                *x = *exp(load(simd, x) - load(simd, largest));
+                *sum += load(simd, x);
+            }
         }
-        let inverse = splat(simd, 1.0) / total;
-        for x in rows[column..].iter_mut().step_by(stride) {
-            *x = *(load(simd, x) * inverse);
+        for (largest, sum) in largest.iter_mut().zip(&mut sums) {
+            // The sum is at least 1, unless it is NaN or every x is −∞.
+            let log = sum
+                .simd_ge(1.0)
+                .select(ln_normal(*sum), *sum - f64::INFINITY);
+            (*largest, *sum) = (*(load(simd, largest) + log), splat(simd, 1.0) / *sum);
         }
-        *out = *(largest + ln(total));
+        for row in rows.chunks_exact_mut(stride) {
+            for (x, inverse) in row[columns.clone()].iter_mut().zip(&sums) {
+                *x = *(load(simd, x) * *inverse);
+            }
+        }
     }
 }
 

@@ -38,3 +38,4 @@ mod user_models;
 mod variant_derivatives;
 mod weights;
 mod wide;
+mod wide_models;

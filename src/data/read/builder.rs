@@ -151,7 +151,11 @@ impl Interned {
         } else if cell::is_missing(cell) {
             MISSING as usize
         } else {
-            let known = self.labels.get_index_of(cell);
+            // A few labels, such as alternatives, are quicker to compare than to hash.
+            let known = match count {
+                ..=8 => self.labels.iter().position(|label| **label == *cell),
+                _ => self.labels.get_index_of(cell),
+            };
             known.unwrap_or_else(|| self.labels.insert_full(cell.into()).0)
         };
         self.codes.push(code as u32);
