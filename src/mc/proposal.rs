@@ -18,6 +18,9 @@ const FACTORS: usize = 16;
 /// Weights are tempered until this share of the points is effective.
 const LEAST_EFFECTIVE: f64 = 0.3;
 
+/// The rounds of learning before tempered weights may end it.
+const PATIENCE: u64 = 4;
+
 /// The mean m and the lower-triangular factor C.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Proposal {
@@ -115,7 +118,8 @@ impl Proposal {
 
     /// Moves towards the sample's weighted mean and covariance, and returns whether it was near
     /// them already. `largest` is the largest log weight; if none is finite, it widens its search.
-    pub fn learn(&mut self, sample: &mut WeightedPoints, largest: f64) -> bool {
+    /// `round` counts the samples that it has just learnt from.
+    pub fn learn(&mut self, sample: &mut WeightedPoints, largest: f64, round: u64) -> bool {
         if largest == f64::NEG_INFINITY {
             self.factor *= 1.05;
             return false;
@@ -140,7 +144,9 @@ impl Proposal {
             self.mean += &self.factor * mean * share;
             self.factor *= root.unpack();
         }
-        power == 1.0 && misfit < 0.5 + chance
+        // Where the shape is far from normal, no proposal makes tempering needless.
+        let is_settled = round >= PATIENCE && power > 0.3 && misfit < 0.1 + 1.2 * chance;
+        is_settled || (power == 1.0 && misfit < 0.5 + chance)
     }
 
     #[inline(always)]
@@ -253,7 +259,7 @@ mod tests {
                 .iter()
                 .copied()
                 .fold(f64::MIN, f64::max);
-            proposal.learn(&mut sample, largest);
+            proposal.learn(&mut sample, largest, round);
         }
         let integral = sample.log_weights[0]
             .iter()

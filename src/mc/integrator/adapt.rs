@@ -47,7 +47,7 @@ impl Integrator {
                 .iter()
                 .copied()
                 .fold(f64::NEG_INFINITY, f64::max);
-            if proposal.learn(&mut sample, largest) {
+            if proposal.learn(&mut sample, largest, round) {
                 break;
             }
         }

@@ -24,6 +24,9 @@ const LEAST_RESISTANCE: f64 = 0.15;
 /// For a normal posterior 1 − λ is the same by both rules. Below this ratio, it has sharp edges.
 const SHARP: f64 = 0.3;
 
+/// In an index known to have edges, a regression above this is taken for the trace of one.
+const NEAR_AN_EDGE: f64 = 0.03;
+
 /// One observation's learning sample.
 #[derive(Debug, Default)]
 struct Lesson {
@@ -68,7 +71,7 @@ impl Criterion<'_> {
                     );
                     learnt.map_err(|fault| self.explain(observation, fault))?;
                     for group in &adaptation.indices.groups {
-                        vectorized!(simd => lesson.set_resistances(simd, group, &factor, frame));
+                        vectorized!(simd => lesson.set_resistances(simd, group, &factor, &adaptation.has_edges, frame));
                     }
                 }
                 frame.pack(&mut states);
@@ -149,7 +152,7 @@ impl Criterion<'_> {
             if largest > f64::NEG_INFINITY {
                 outcome = Ok(());
             }
-            if frame.proposal.learn(&mut lesson.sample, largest) {
+            if frame.proposal.learn(&mut lesson.sample, largest, round) {
                 break;
             }
         }
@@ -170,6 +173,7 @@ impl Lesson {
         simd: S,
         group: &Group,
         factor: &Factor,
+        has_edges: &[bool],
         frame: &mut Frame,
     ) {
         let (points, weights) = (&self.sample.points, &self.sample.weights[0]);
@@ -199,6 +203,7 @@ impl Lesson {
             let removed = 1.0 - posterior / factor.matrix.row(term.row).norm_squared();
             let is_sharp = group.rows.len() == 1 && 1.0 - slope < SHARP * (1.0 - removed).min(1.0);
             let share = match is_sharp {
+                _ if has_edges[term.row] && group.rows.len() == 1 && slope > NEAR_AN_EDGE => 1.0,
                 true => 1.0 - (1.0 - slope.min(1.0)).powi(2),
                 false => slope.min(removed),
             };

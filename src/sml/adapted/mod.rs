@@ -15,13 +15,15 @@ use crate::sml::{Block, Model, ParameterSpec};
 use crate::{Error, Result};
 
 /// Every observation's proposal, λ and number of draws, frozen at an anchor θ.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Adaptation {
     indices: Indices,
     anchor: Vec<f64>,
     /// For each observation, its λ and then its packed proposal.
     states: Vec<f64>,
     pub counts: Vec<usize>,
+    /// By index, whether the fit has shown that some posteriors have sharp edges in it.
+    pub has_edges: Vec<bool>,
     /// The points from which proposals learn, and how many times they have.
     sampler: Sampler,
     lessons: u64,
@@ -49,6 +51,7 @@ impl Adaptation {
             anchor: vec![0.0; specs.len()],
             states: state.repeat(counts.len()),
             counts,
+            has_edges: vec![false; dimension],
             sampler: Sampler::new(
                 Draws::sobol(Proposal::points_to_learn(dimension)),
                 seed,

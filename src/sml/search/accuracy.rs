@@ -11,6 +11,9 @@ const AIM: f64 = 0.8;
 /// The most that one round cuts the variance by. Errors measured with few draws are rough.
 const GREATEST_CUT: f64 = 60.0;
 
+/// Draws are not raised for a variance below this multiple of the least that the cap allows.
+const FUTILE: f64 = 1.3;
+
 /// The log likelihood's error may be this many times the target, which keeps likelihood ratios
 /// usable. It grows with √n, so it is pursued only up to about this many draws in all.
 const LOG_LIKELIHOOD_ROOM: f64 = 4.0;
@@ -25,8 +28,10 @@ pub(crate) struct Accuracy {
     /// The largest: of an estimate's error plus bias in standard errors, twice a standard error's
     /// relative error, or the log likelihood's error over its room.
     pub worst: f64,
-    /// Whether the Hessian's noise is out of all proportion to the score's, and to the target.
-    pub is_spiky: bool,
+    /// That of an estimate which is no loading.
+    pub of_means: f64,
+    /// If the Hessian's noise is out of all proportion to the score's, the parameters it hits most.
+    pub spiky: Vec<usize>,
     /// The estimates' variances, by the inverse Hessian.
     pub variances: DVector<f64>,
     /// Each observation's part in the variances that matter most.
@@ -39,7 +44,8 @@ impl Accuracy {
         let observations = criterion.model.observations();
         Self::measure(fit, criterion, scatter, target).unwrap_or(Self {
             worst: f64::INFINITY,
-            is_spiky: false,
+            of_means: f64::INFINITY,
+            spiky: Vec::new(),
             variances: DVector::zeros(fit.parameters.len()),
             blame: vec![1.0; observations],
         })
@@ -125,14 +131,30 @@ impl Accuracy {
                 * (own + deviations.chunks_exact(count).map(moved).sum::<f64>());
         }
         for ((chunk, _), change) in scatter.hessians.iter().zip(&changes) {
-            let each = change.dot(&std_errors.map(nearness)) / chunk.len() as f64;
-            blame[chunk.clone()]
-                .iter_mut()
-                .for_each(|blame| *blame += each);
+            // Noise in the Hessian goes with noise in the score.
+            let (total, own) = (
+                change.dot(&std_errors.map(nearness)),
+                &mut blame[chunk.clone()],
+            );
+            let (sum, even) = (own.iter().sum::<f64>(), total / chunk.len() as f64);
+            for blame in own {
+                *blame += if sum > 0.0 {
+                    total * *blame / sum
+                } else {
+                    even
+                };
+            }
         }
+        let is_spiky = std_errors.max() > (SPIKY * estimates.max().max(0.5 * target)).min(1.0);
         (worst == 0.0 || blame.iter().sum::<f64>().is_finite()).then_some(Self {
             worst,
-            is_spiky: std_errors.max() > SPIKY * estimates.max().max(0.5 * target),
+            of_means: (0..count)
+                .filter(|&p| criterion.parameters[p].column().is_none())
+                .map(|p| estimates[p])
+                .fold(0.0, f64::max),
+            spiky: (0..count)
+                .filter(|&p| is_spiky && std_errors[p] > 0.4 * std_errors.max())
+                .collect(),
             variances: bread.diagonal() * mean_weight,
             blame,
         })
@@ -151,9 +173,16 @@ impl Accuracy {
         }
         // What doubling its draws leaves of an observation's variance: less in few dimensions.
         let left = 0.5f64.powf(1.25 + 1.2 / dimension as f64);
-        // An observation's own figure rests on two copies, so the average speaks for it in part.
+        // An observation's own figure rests on two copies, so the average speaks for it in part:
+        // less so where a few have nearly all the blame.
         let mean = self.blame.iter().sum::<f64>() / counts.len() as f64;
-        let variances: Vec<f64> = self.blame.iter().map(|blame| blame + 0.5 * mean).collect();
+        let median = *self
+            .blame
+            .clone()
+            .select_nth_unstable_by(counts.len() / 2, f64::total_cmp)
+            .1;
+        let floor = 0.5 * mean * (3.0 * median / mean).sqrt().clamp(0.02, 1.0);
+        let variances: Vec<f64> = self.blame.iter().map(|blame| blame + floor).collect();
         let raised = |price: f64, count: usize, variance: f64| {
             let (mut count, mut variance) = (count, variance);
             while variance > price * count as f64 && 2 * count <= cap {
@@ -161,8 +190,18 @@ impl Accuracy {
             }
             (count, variance)
         };
+        let total_at = |price: f64| -> f64 {
+            let each = counts.iter().zip(&variances);
+            each.map(|(&count, &variance)| raised(price, count, variance).1)
+                .sum()
+        };
+        // Where the cap rules the target out, a round must at least halve the variance.
+        let (present, least) = (total_at(f64::INFINITY), FUTILE * total_at(0.0));
+        if present < least * (self.worst / target).powi(2).min(2.0) {
+            return false;
+        }
         // The price of a draw, in variance removed, falls until enough has been bought.
-        let goal = variances.iter().sum::<f64>() / cut;
+        let goal = (present / cut).max(least);
         let ratios = || {
             variances
                 .iter()
@@ -175,12 +214,11 @@ impl Accuracy {
         );
         for _ in 0..12 {
             let price = high.sqrt() * low.sqrt();
-            let total: f64 = counts
-                .iter()
-                .zip(&variances)
-                .map(|(&count, &variance)| raised(price, count, variance).1)
-                .sum();
-            *(if total > goal { &mut high } else { &mut low }) = price;
+            *(if total_at(price) > goal {
+                &mut high
+            } else {
+                &mut low
+            }) = price;
         }
         let before: usize = counts.iter().sum();
         counts

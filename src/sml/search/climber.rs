@@ -215,7 +215,8 @@ impl<'a> Climber<'a> {
             {
                 return Ok((Stop::Converged { gradient, limit }, survey));
             }
-            if tolerance < limit {
+            // Among spikes, even a short step can leave the concave part.
+            if tolerance < limit * if criterion.has_edges() { 0.01 } else { 1.0 } {
                 return Ok((
                     Stop::Stalled {
                         gradient,
@@ -224,7 +225,11 @@ impl<'a> Climber<'a> {
                     survey,
                 ));
             }
-            tolerance = 0.5 * limit;
+            tolerance = if tolerance < limit {
+                0.1 * tolerance
+            } else {
+                0.5 * limit
+            };
         }
     }
 }

@@ -16,7 +16,7 @@ impl Search<'_> {
     /// Whether the likelihood rises without limit along a step of one standard error from θ,
     /// where the objective has this value.
     ///
-    /// By then a true maximum has fallen by a half. An asymptote falls on the other side alone.
+    /// By then a true maximum has fallen by a half. An asymptote falls on the other side alone, and far.
     pub fn runs_away(
         &self,
         objective: Objective,
@@ -32,7 +32,7 @@ impl Search<'_> {
             let at = inside.then(|| objective(point.as_slice()).ok()).flatten();
             at.map_or(f64::INFINITY, |at| self.size * (value - at.value))
         };
-        fall(theta + step) <= 0.01 && fall(theta - step) >= 0.01
+        fall(theta + step) <= 0.01 && fall(theta - step) >= 2.0
     }
 
     pub fn names(&self, positions: impl IntoIterator<Item = usize>) -> Vec<String> {

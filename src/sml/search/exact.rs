@@ -2,12 +2,12 @@
 
 use nalgebra::DVector;
 
-use super::accuracy::Accuracy;
 use super::climber::Climber;
+use super::judge::Judge;
 use super::signs;
 use crate::Result;
 use crate::mc::{Draws, Proposal};
-use crate::sml::pass::survey::Survey;
+
 use crate::sml::{Criterion, Fit, Latent, Stage, Stop};
 
 /// Newton steps between adaptations while the maximum is far: proposals soon go stale.
@@ -43,16 +43,15 @@ impl Climber<'_> {
             return Ok(fit);
         }
         criterion.adapt(self.theta.as_slice())?;
-        let mut survey = criterion.survey(self.theta.as_slice(), true)?;
+        let survey = criterion.survey(self.theta.as_slice(), true)?;
         // The approach stops short of the tolerance, so its end is no maximum yet.
-        let mut stop = match stop {
-            Stop::Converged { gradient, .. } => Stop::IterationLimit { gradient },
-            other => other,
+        let mut ending = match stop {
+            Stop::Converged { gradient, .. } => (Stop::IterationLimit { gradient }, survey),
+            other => (other, survey),
         };
-        let mut is_spiky = false;
+        let mut judge = Judge::default();
         for round in 0.. {
-            let (fit, accuracy) =
-                self.judge(criterion, &stop, survey, goal, round > 0, &mut is_spiky)?;
+            let (fit, accuracy) = judge.assess(self, criterion, ending, goal.target)?;
             let mut fit = Fit {
                 target: Some(goal.target),
                 ..fit
@@ -65,9 +64,10 @@ impl Climber<'_> {
                 return Ok(fit);
             }
             let dimension = criterion.latent.dimension();
-            let is_pinned = round > 0
-                && signs::pin_empty_columns(&mut self.specs, &mut self.theta, &accuracy.variances);
-            let has_changed = is_pinned
+            // Beside edges, noise alone can make a maximum next to zero.
+            let may_pin = round > 0 && (!criterion.has_edges() || accuracy.of_means <= goal.target);
+            let has_changed = (may_pin
+                && signs::pin_empty_columns(&mut self.specs, &mut self.theta, &accuracy.variances))
                 || accuracy.raise(
                     criterion.counts_mut(),
                     goal.target,
@@ -81,35 +81,14 @@ impl Climber<'_> {
                 };
                 return Ok(fit);
             }
+
             criterion.first_copy += COPIES_PER_ROUND;
             self.stage = Stage::Refining;
-            (stop, survey) = self.settle(criterion, 0.1 * goal.target, true)?;
+            // Newton's steps close in slowly on a maximum among spikes.
+            let share = if criterion.has_edges() { 0.4 } else { 0.1 };
+            ending = self.settle(criterion, share * goal.target, true)?;
         }
         unreachable!("each round raises the draws towards their cap, pins a column or ends the fit")
-    }
-
-    /// The fit and its accuracy. Once the Hessian has proved spiky, its secant stands in for it.
-    fn judge(
-        &self,
-        criterion: &Criterion,
-        stop: &Stop,
-        mut survey: Survey,
-        goal: Goal,
-        is_refined: bool,
-        is_spiky: &mut bool,
-    ) -> Result<(Fit, Accuracy)> {
-        let assess = |survey: &Survey| -> Result<_> {
-            let fit = self.conclude(criterion, stop.clone(), survey)?;
-            let accuracy = Accuracy::of(&fit, criterion, &survey.scatter, goal.target);
-            Ok((fit, accuracy))
-        };
-        let (fit, accuracy) = assess(&survey)?;
-        *is_spiky |= is_refined && accuracy.is_spiky;
-        if !(*is_spiky && fit.stop.is_converged()) {
-            return Ok((fit, accuracy));
-        }
-        criterion.smooth_hessian(&fit, &mut survey)?;
-        Ok(assess(&survey).unwrap_or((fit, accuracy)))
     }
 
     /// Fits on adapted draws of a fixed count.

@@ -5,6 +5,7 @@ pub(super) mod climber;
 pub(super) mod diagnosis;
 pub(super) mod exact;
 mod fixed;
+mod judge;
 pub(super) mod multistart;
 pub(super) mod newton;
 pub(super) mod observer;
