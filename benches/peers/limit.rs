@@ -17,7 +17,7 @@ const COEFFICIENTS: usize = 6;
 const EXP2: usize = 15;
 const EXP: usize = 28;
 const LN: usize = 21;
-const QUANTILE: usize = 45 + LN;
+const QUANTILE: usize = 26 + LN;
 const HALTON: usize = 5;
 
 /// For each situation and vector of draws.

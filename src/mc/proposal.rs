@@ -1,6 +1,6 @@
 //! An importance sampler for standard normal variables that learns from its own weights.
 //!
-//! Points are u = m + Cz. The coordinates of z are logistic, whose tails outlast those of any
+//! Points are u = m + Cz. The coordinates of z have logistic tails, which outlast those of any
 //! normal density times a bounded integrand, so that no weight can be huge.
 
 use std::f64::consts::TAU;
@@ -20,6 +20,9 @@ const LEAST_EFFECTIVE: f64 = 0.3;
 
 /// The rounds of learning before tempered weights may end it.
 const PATIENCE: u64 = 4;
+
+/// Where tails are drawn in, their scale far out as a share of that at the centre.
+const FAR_SLOPE: f64 = 0.55;
 
 /// The mean m and the lower-triangular factor C.
 #[derive(Clone, Debug, Default)]
@@ -86,7 +89,9 @@ impl Proposal {
     pub fn place(&mut self, rows: &mut Rows, log_weights: &mut [f64]) {
         let (dimension, width) = (self.mean.len(), rows.width());
         // At 0.55 the logistic has unit variance. Wider forgives skewness, at a cost per dimension.
-        let scale = 0.6 + 0.17 / dimension as f64;
+        // So does a heavy tail, which beyond a few dimensions is drawn in.
+        let pull = 0.033 * (1.0 - 4.0 / dimension as f64).max(0.0);
+        let scale = (0.6 + 0.17 / dimension as f64) * (1.0 + 1.7 * pull);
         let log_determinant: f64 = (0..dimension)
             .map(|i| libm::log(self.factor[(i, i)].abs() * scale / TAU.sqrt()))
             .sum();
@@ -99,8 +104,13 @@ impl Proposal {
                 for row in group.chunks_exact_mut(width) {
                     for (lanes, density) in vectors_mut(row).iter_mut().zip(vectors_mut(&mut self.densities)) {
                         let (below, above) = (load(simd, lanes), -load(simd, lanes) + 1.0);
-                        *density = *(load(simd, density) * (below * above));
-                        *lanes = *(simd::ln_normal(below / above) * scale);
+                        let (mut point, mut slope) = (simd::ln_normal(below / above) * scale, below * above);
+                        if pull > 0.0 {
+                            let near = simd::splat(simd, 1.0) / (point * point).mul_add(pull / (scale * scale), 1.0);
+                            point *= near.mul_add(1.0 - FAR_SLOPE, FAR_SLOPE);
+                            slope /= (near * near.mul_add(2.0, -1.0)).mul_add(1.0 - FAR_SLOPE, FAR_SLOPE);
+                        }
+                        (*lanes, *density) = (*point, *(load(simd, density) * slope));
                     }
                 }
                 for (log_weight, density) in vectors_mut(log_weights).iter_mut().zip(vectors(&self.densities)) {
@@ -166,7 +176,7 @@ impl Proposal {
         } = sample;
         let (dimension, width) = (mean.len(), points.width());
         whitened.reshape(dimension, width);
-        weighted.reshape(dimension, width);
+
         for i in 0..dimension {
             let (above, row) = whitened.split_at_row(i);
             row.copy_from_slice(&points[i]);
@@ -183,14 +193,13 @@ impl Proposal {
         for i in 0..dimension {
             mean[i] = simd::dot(simd, &weights[0], &whitened[i]);
             simd::set_affine(simd, &mut whitened[i], 1.0, -mean[i]);
-            simd::set_product(simd, &mut weighted[i], &weights[0], &whitened[i]);
         }
-        simd::add_lower_products(
+        simd::add_weighted_products(
             simd,
             covariance.as_mut_slice(),
-            whitened.all(),
-            weighted.all(),
-            width,
+            whitened,
+            &weights[0],
+            weighted,
         );
     }
 }

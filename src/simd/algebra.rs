@@ -46,7 +46,7 @@ pub(crate) fn add_combination<S: Simd>(
     #[inline(always)]
     fn add<S: Simd, const W: usize>(
         simd: S,
-        out: &mut [[f64; LANES]; W],
+        out: &mut [[f64; LANES]],
         scale: f64,
         factors: &[f64],
         (rows, first, stride): (&[f64], usize, usize),
@@ -68,18 +68,15 @@ pub(crate) fn add_combination<S: Simd>(
     let (tiles, rest) = vectors_mut(out).as_chunks_mut::<4>();
     let mut first = 0;
     for tile in tiles {
-        add(simd, tile, scale, factors, (rows, first, stride));
+        add::<S, 4>(simd, tile, scale, factors, (rows, first, stride));
         first += 4 * LANES;
     }
-    for lanes in rest {
-        add(
-            simd,
-            std::array::from_mut(lanes),
-            scale,
-            factors,
-            (rows, first, stride),
-        );
-        first += LANES;
+    let place = (rows, first, stride);
+    match rest.len() {
+        1 => add::<S, 1>(simd, rest, scale, factors, place),
+        2 => add::<S, 2>(simd, rest, scale, factors, place),
+        3 => add::<S, 3>(simd, rest, scale, factors, place),
+        _ => {}
     }
 }
 
@@ -213,20 +210,23 @@ pub(crate) fn add_dots<S: Simd>(simd: S, out: &mut [f64], scale: f64, a: &[f64],
         let sums = products::<S, LANES>(simd, &mut a, vectors(b));
         *out = *sum_each(simd, sums).mul_add(scale, load(simd, out));
     }
-    let (fours, rest) = rest.as_chunks_mut::<4>();
-    for out in fours {
-        let [p, q, r, s] = products::<S, 4>(simd, &mut a, vectors(b));
-        let sums = sum_each(simd, [p, q, r, s, p, q, r, s]);
-        for row in 0..4 {
-            out[row] += scale * sums[row];
+    // A few rows take as long as four, since each sum waits for its own last step.
+    let sums = match rest.len() {
+        0 => return,
+        1..=4 => {
+            let [p, q, r, s] =
+                products::<S, 4>(simd, &mut &a[..rest.len() * b.len() / LANES], vectors(b));
+            [p, q, r, s, p, q, r, s]
         }
-    }
-    for (out, a) in rest.iter_mut().zip(a.as_flattened().chunks_exact(b.len())) {
-        *out += scale * dot(simd, a, b);
+        _ => products(simd, &mut &a[..rest.len() * b.len() / LANES], vectors(b)),
+    };
+    for (out, sum) in rest.iter_mut().zip(*sum_each(simd, sums)) {
+        *out += scale * sum;
     }
 }
 
 /// The lanes of the next N rows' products with `b`. They share its loads, and hide each other's latency.
+/// Past the last row they are arbitrary.
 #[inline(always)]
 fn products<S: Simd, const N: usize>(
     simd: S,
@@ -235,7 +235,7 @@ fn products<S: Simd, const N: usize>(
 ) -> [Vector<S>; N] {
     let mut rows = [b; N];
     for row in &mut rows {
-        (*row, *a) = a.split_at(b.len());
+        (*row, *a) = a.split_at_checked(b.len()).unwrap_or((b, &[]));
     }
     let mut sums = [splat(simd, 0.0); N];
     for (position, b) in b.iter().enumerate() {
@@ -258,25 +258,27 @@ fn sum_each<S: Simd>(simd: S, mut sums: [Vector<S>; LANES]) -> Vector<S> {
     sums[0]
 }
 
-/// Adds the lower triangle of A B′ to the column-major square matrix `out`.
+/// Adds the lower triangle of A diag(weights) A′ to the column-major square matrix `out`.
 ///
-/// `a` and `b` hold equally many rows of the given width.
+/// `weighted` is room for one row, so that the cache holds little besides A.
 #[inline(always)]
-pub(crate) fn add_lower_products<S: Simd>(
+pub(crate) fn add_weighted_products<S: Simd>(
     simd: S,
     out: &mut [f64],
-    a: &[f64],
-    b: &[f64],
-    width: usize,
+    a: &Rows,
+    weights: &[f64],
+    weighted: &mut Rows,
 ) {
-    let count = b.len() / width;
-    for (column, b) in b.chunks_exact(width).enumerate() {
+    let count = a.count();
+    weighted.reshape(1, a.width());
+    for column in 0..count {
+        set_product(simd, &mut weighted[0], weights, &a[column]);
         add_dots(
             simd,
             &mut out[column * count..][column..count],
             1.0,
-            &a[column * width..],
-            b,
+            &a.all()[column * a.width()..],
+            &weighted[0],
         );
     }
 }

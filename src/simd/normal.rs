@@ -4,48 +4,52 @@ use super::polynomial::polynomial;
 use super::{Select, Simd, SimdBase, SimdFloat, SimdMask, Vector, ln, ln_normal};
 
 /// A ratio of polynomials, constant terms first.
-struct Rational {
-    numerator: [f64; 8],
-    denominator: [f64; 8],
+struct Rational<const N: usize> {
+    numerator: [f64; N],
+    denominator: [f64; N],
 }
 
-impl Rational {
-    /// Left undivided, so that lanes in different regions share one division.
+impl<const N: usize> Rational<N> {
     #[inline(always)]
-    fn terms<S: Simd>(&self, x: Vector<S>) -> (Vector<S>, Vector<S>) {
-        (
-            polynomial(x, &self.numerator),
-            polynomial(x, &self.denominator),
-        )
+    fn at<S: Simd>(&self, x: Vector<S>) -> Vector<S> {
+        polynomial(x, &self.numerator) / polynomial(x, &self.denominator)
     }
 }
 
-/// The quantile over q = p − ½, in 0.425² − q², for |q| ≤ 0.425.
-const CENTRE: Rational = Rational {
+/// The quantile over p − ½, in w = −ln 4p(1 − p) up to [`CENTRE_END`]: a minimax fit made in
+/// 50-digit arithmetic, with a relative error of 5.58e-18.
+const CENTRE: Rational<10> = Rational {
     numerator: [
-        3.3871328727963665,
-        133.14166789178438,
-        1971.5909503065513,
-        13731.69376550946,
-        45921.95393154987,
-        67265.7709270087,
-        33430.57558358813,
-        2509.0809287301227,
+        2.5066282746310007,
+        0.8723898007065793,
+        0.2230125710156911,
+        0.040384134578081016,
+        0.005387590274661782,
+        0.000542219803359666,
+        3.949265866338934e-05,
+        1.8479225022499766e-06,
+        3.8392775586452297e-08,
+        -4.069088596445013e-10,
     ],
     denominator: [
         1.0,
-        42.31333070160091,
-        687.1870074920579,
-        5394.196021424751,
-        21213.794301586597,
-        39307.89580009271,
-        28729.085735721943,
-        5226.495278852854,
+        0.08623378869368405,
+        0.05336115360194665,
+        0.0036520995201472987,
+        0.0008695126813013937,
+        4.1546258028187716e-05,
+        4.064712295095468e-06,
+        8.980419641880464e-08,
+        8.325430185607732e-10,
+        -1.8484811858648746e-11,
     ],
 };
 
+/// All but one point in 2,000 lie within it.
+const CENTRE_END: f64 = 7.0;
+
 /// The size of the quantile in r − 1.6, where r = √(−ln min(p, 1 − p)) ≤ 5.
-const TAIL: Rational = Rational {
+const TAIL: Rational<8> = Rational {
     numerator: [
         1.4234371107496835,
         4.630337846156546,
@@ -69,7 +73,7 @@ const TAIL: Rational = Rational {
 };
 
 /// The size of the quantile in r − 5, for r > 5.
-const FAR_TAIL: Rational = Rational {
+const FAR_TAIL: Rational<8> = Rational {
     numerator: [
         6.657904643501103,
         5.463784911164114,
@@ -94,28 +98,21 @@ const FAR_TAIL: Rational = Rational {
 
 /// Φ⁻¹(p) for 0 < p < 1.
 ///
-/// The regions and coefficients are those of M. J. Wichura (1988), "Algorithm AS 241: The
+/// The tails' regions and coefficients are those of M. J. Wichura (1988), "Algorithm AS 241: The
 /// percentage points of the normal distribution", Applied Statistics 37, 477–484.
 #[inline(always)]
 pub(crate) fn normal_quantile<S: Simd>(p: Vector<S>) -> Vector<S> {
-    let q = p - 0.5;
-    let (centre_over, centre_under) = CENTRE.terms((-q).mul_add(q, 0.180625));
-
-    // Three vectors in four have a lane in the tail: a branch here would only be mispredicted.
-    let tail_mass = p.min(-p + 1.0);
-    let r = (-ln_normal(tail_mass)).sqrt();
-    let (mut tail_over, mut tail_under) = TAIL.terms(r - 1.6);
-    let is_far = r.simd_gt(5.0);
-    if is_far.any_true() {
-        // Only here can the mass be subnormal.
-        let (over, under) = FAR_TAIL.terms((-ln(tail_mass)).sqrt() - 5.0);
-        tail_over = is_far.select(over, tail_over);
-        tail_under = is_far.select(under, tail_under);
+    let (q, above) = (p - 0.5, -p + 1.0);
+    let w = -ln_normal(p * 4.0 * above);
+    let (centre, is_central) = (q * CENTRE.at(w), w.simd_le(CENTRE_END));
+    if is_central.all_true() {
+        return centre;
     }
-
-    let is_central = q.abs().simd_le(0.425);
-    is_central.select(q * centre_over, tail_over.copysign(q))
-        / is_central.select(centre_under, tail_under)
+    let r = (-ln(p.min(above))).sqrt();
+    let tail = r
+        .simd_gt(5.0)
+        .select(FAR_TAIL.at(r - 5.0), TAIL.at(r - 1.6));
+    is_central.select(centre, tail.copysign(q))
 }
 
 #[cfg(test)]
@@ -153,8 +150,8 @@ mod tests {
         );
         p.extend([
             0.5,
-            0.075,
-            0.925,
+            2.2799e-4,
+            2.2805e-4,
             f64::EPSILON / 2.0,
             1.0 - f64::EPSILON / 2.0,
         ]);

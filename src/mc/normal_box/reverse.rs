@@ -72,7 +72,11 @@ impl<'a> Sweep<'a> {
             }
         }
         let (slopes, draws) = (self.slopes.all(), self.draws.all());
-        simd::add_lower_products(simd, self.factor.as_mut_slice(), slopes, draws, width);
+        let count = draws.len() / width;
+        for (column, draws) in draws.chunks_exact(width).enumerate() {
+            let lower = &mut self.factor.as_mut_slice()[column * count..][column..count];
+            simd::add_dots(simd, lower, 1.0, &slopes[column * width..], draws);
+        }
         for (i, &entry) in diagonal.iter().rev().enumerate() {
             self.factor[(i, i)] = entry;
         }

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use crate::simd::{
-    self, Rows, Select, Simd, SimdBase, load, splat, vectorized, vectors, vectors_mut,
+    self, Rows, Select, Simd, SimdBase, SimdFloat, load, splat, vectorized, vectors, vectors_mut,
 };
 use crate::sml::Block;
 
@@ -24,11 +24,12 @@ pub(crate) struct Sums {
     shift: f64,
     /// The weights of the latest block.
     pub weights: Rows,
-    /// Σ m, then Σ m ∇ ln m, kept apart by position in the block until the end.
-    lanes: Rows,
+    /// Σ m, and Σ m ∇ ln m.
+    total: f64,
+    score: Vec<f64>,
     draws: usize,
     squares: f64,
-    weighted_gradients: Rows,
+    weighted: Rows,
     /// Σ m ∇ ln m ∇ ln m′, lower triangle; and any second derivatives that are not the model's.
     pub outer: DMatrix<f64>,
     /// Σ m ∇² ln m, lower triangle.
@@ -52,8 +53,9 @@ impl Sums {
     pub fn reset(&mut self, parameters: usize, draws: usize, with_hessian: bool) {
         (self.shift, self.squares, self.with_hessian) = (f64::NEG_INFINITY, 0.0, with_hessian);
         (self.draws, self.is_single) = (0, draws == 1);
-        self.lanes.reshape(1 + parameters, Block::width_for(draws));
-        self.lanes.all_mut().fill(0.0);
+        self.total = 0.0;
+        self.score.clear();
+        self.score.resize(parameters, 0.0);
         if with_hessian {
             for matrix in [&mut self.outer, &mut self.second] {
                 make_square(matrix, parameters);
@@ -78,48 +80,45 @@ impl Sums {
             return Ok(false);
         }
         if largest > self.shift {
-            self.raise_shift(simd, largest);
+            self.raise_shift(largest);
         }
         self.weights.reshape(1, width);
         let weights = &mut self.weights[0];
-        let mut lightest = splat(simd, 1.0);
+        let (mut lightest, mut total, mut squares) =
+            (splat(simd, 1.0), splat(simd, 0.0), splat(simd, 0.0));
         for (weight, log_value) in vectors_mut(weights).iter_mut().zip(vectors(log_values)) {
             let value = simd::exp(load(simd, log_value) - self.shift);
-            lightest = lightest.min(value);
+            (lightest, total, squares) = (
+                lightest.min(value),
+                total + value,
+                value.mul_add(value, squares),
+            );
             *weight = *value;
         }
         if lightest.reduce_min() == 0.0 {
             clear_weightless(simd, block.gradients.all_mut(), weights);
         }
-        self.squares += simd::dot(simd, weights, weights);
-        simd::add_scaled(simd, &mut self.lanes[0], 1.0, weights);
-        let parameters = block.gradients.count();
-        for row in 0..parameters {
-            simd::add_product(
-                simd,
-                &mut self.lanes[1 + row],
-                weights,
-                &block.gradients[row],
-            );
-        }
+        self.total += total.reduce_sum();
+        self.squares += squares.reduce_sum();
+        simd::add_dots(simd, &mut self.score, 1.0, block.gradients.all(), weights);
         // With one draw, the outer product would be added here and taken off again at the end.
         if self.with_hessian && !self.is_single {
-            let weighted = &mut self.weighted_gradients;
-            weighted.reshape(parameters, width);
-            for row in 0..parameters {
-                simd::set_product(simd, &mut weighted[row], weights, &block.gradients[row]);
-            }
-            let outer = self.outer.as_mut_slice();
-            simd::add_lower_products(simd, outer, block.gradients.all(), weighted.all(), width);
+            simd::add_weighted_products(
+                simd,
+                self.outer.as_mut_slice(),
+                &block.gradients,
+                weights,
+                &mut self.weighted,
+            );
         }
         Ok(true)
     }
 
-    #[inline(always)]
-    fn raise_shift<S: Simd>(&mut self, simd: S, shift: f64) {
+    fn raise_shift(&mut self, shift: f64) {
         if self.shift > f64::NEG_INFINITY {
             let factor = libm::exp(self.shift - shift);
-            simd::scale(simd, self.lanes.all_mut(), factor);
+            self.score.iter_mut().for_each(|score| *score *= factor);
+            self.total *= factor;
             self.squares *= factor * factor;
             if self.with_hessian {
                 self.outer *= factor;
@@ -133,19 +132,15 @@ impl Sums {
         if self.shift == f64::NEG_INFINITY {
             return Err(Fault::AlwaysZero);
         }
-        let parameters = self.lanes.count() - 1;
+        let (parameters, total) = (self.score.len(), self.total);
         if average.score.len() != parameters {
             average.score = DVector::zeros(parameters);
         }
         let score = average.score.as_mut_slice();
-        let total = vectorized!(simd => {
-            for (row, score) in score.iter_mut().enumerate() {
-                *score = simd::sum(simd, &self.lanes[1 + row]);
-            }
-            simd::sum(simd, &self.lanes[0])
-        });
         let inverse = total.recip();
-        score.iter_mut().for_each(|score| *score *= inverse);
+        for (score, sum) in score.iter_mut().zip(&self.score) {
+            *score = sum * inverse;
+        }
 
         average.log_likelihood = self.shift + libm::log(total / self.draws as f64);
         average.effective_draws = total * total / self.squares;

@@ -1,18 +1,24 @@
 //! The way from a start to the maximum under given draws.
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
-use super::newton::Search;
+use super::newton::{Objective, Search};
 use super::observer::Observer;
 use super::quadratic::Quadratic;
+use super::quasi_newton::Updated;
 use super::shared;
 use super::signs;
 use crate::Result;
 use crate::sml::pass::survey::Survey;
 use crate::sml::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop};
 
-/// The scaled gradient below which a fit under fixed draws has converged.
-const TOLERANCE: f64 = 1e-7;
+/// The scaled gradient below which a fit has converged: with no draws, and under fixed ones, whose
+/// noise is far larger.
+const EXACT_TOLERANCE: f64 = 1e-7;
+const SIMULATED_TOLERANCE: f64 = 1e-3;
+
+/// A step on a borrowed Hessian should divide the gradient by at least this.
+const CONTRACTION: f64 = 3.0;
 
 /// A search that needs more steps than this has left its proposals behind, and would go on to
 /// climb the spikes of their weights.
@@ -25,6 +31,8 @@ pub(crate) struct Climber<'a> {
     pub theta: DVector<f64>,
     pub iterations: usize,
     pub stage: Stage,
+    /// The latest Hessian, of whatever criterion.
+    hessian: Option<DMatrix<f64>>,
     max_iterations: usize,
     observer: Option<&'a Observer>,
 }
@@ -42,6 +50,7 @@ impl<'a> Climber<'a> {
             theta,
             iterations: 0,
             stage: Stage::Approaching,
+            hessian: None,
             max_iterations,
             observer,
         }
@@ -67,7 +76,12 @@ impl<'a> Climber<'a> {
     /// Converges on this criterion, and reports.
     pub fn finish(&mut self, criterion: &mut Criterion) -> Result<Fit> {
         self.stage = Stage::Refining;
-        let (stop, mut survey) = self.settle(criterion, TOLERANCE, false)?;
+        let limit = if criterion.is_exact() {
+            EXACT_TOLERANCE
+        } else {
+            SIMULATED_TOLERANCE
+        };
+        let (stop, mut survey) = self.settle(criterion, limit, false)?;
         if stop.is_converged() && criterion.draws.is_shared() && !criterion.is_exact() {
             self.stage = Stage::Checking;
             shared::measure(criterion, self, &mut survey)?;
@@ -108,15 +122,50 @@ impl<'a> Climber<'a> {
 
     /// One run of the solver, of at most `most` iterations.
     pub fn climb(&mut self, criterion: &Criterion, tolerance: f64, most: usize) -> Result<Stop> {
+        self.climb_on(
+            criterion,
+            &|theta| criterion.evaluate(theta),
+            tolerance,
+            most,
+        )
+    }
+
+    /// Climbs by gradients alone, if the latest Hessian can stand in for this criterion's. Gives the
+    /// stop if it should have met the limit.
+    fn coast(&mut self, criterion: &Criterion, limit: f64) -> Result<Option<Stop>> {
+        let hessian = self.hessian.take().filter(|_| !criterion.has_edges());
+        let Some(updated) =
+            hessian.and_then(|hessian| Updated::new(criterion, hessian, &self.specs))
+        else {
+            return Ok(None);
+        };
+        let most = if criterion.adaptation.is_some() {
+            2 * FRESH_STEPS
+        } else {
+            4 + self.theta.len()
+        };
+        let objective = |theta: &[f64]| updated.evaluate(theta);
+        let stop = self.climb_on(
+            criterion,
+            &objective,
+            CONTRACTION * limit,
+            most.min(self.iterations_left() / 4),
+        )?;
+        Ok(Some(stop).filter(Stop::is_converged))
+    }
+
+    fn climb_on(
+        &mut self,
+        criterion: &Criterion,
+        objective: Objective,
+        tolerance: f64,
+        most: usize,
+    ) -> Result<Stop> {
         let search = self.search(criterion, tolerance, most.min(self.iterations_left()));
         let observe =
             |steps: usize, theta: &[f64], value: f64| self.observe(criterion, steps, theta, value);
-        let outcome = search.maximise(
-            &|theta| criterion.evaluate(theta),
-            self.theta.clone(),
-            &observe,
-        )?;
-        self.theta = outcome.theta;
+        let outcome = search.maximise(objective, self.theta.clone(), &observe)?;
+        (self.theta, self.hessian) = (outcome.theta, Some(outcome.hessian));
         self.iterations += outcome.iterations;
         Ok(outcome.stop)
     }
@@ -145,6 +194,9 @@ impl<'a> Climber<'a> {
     /// Turns L's diagonal positive, and returns the columns that it negated.
     pub fn make_positive(&mut self, criterion: &mut Criterion) -> Vec<usize> {
         let columns = signs::make_positive(&self.specs, &mut self.theta);
+        if let Some(hessian) = &mut self.hessian {
+            signs::mirror(&self.specs, &columns, hessian);
+        }
         if let Some(adaptation) = criterion
             .adaptation
             .as_mut()
@@ -171,10 +223,16 @@ impl<'a> Climber<'a> {
         let mut negated = Vec::new();
         // A Newton step squares the gradient, and the survey checks that the last one did.
         let mut tolerance = limit.sqrt().max(limit);
+        let mut reached = self.coast(criterion, limit)?;
+        let mut has_coasted = reached.is_some();
         if criterion.adaptation.is_none() && !criterion.is_exact() {
             // Most signs show a standard error away, where turning them wastes few steps.
-            if self.climb(criterion, 1.0, most_steps)?.is_converged() {
+            let stop = reached
+                .take()
+                .map_or_else(|| self.climb(criterion, 1.0, most_steps), Ok)?;
+            if let Stop::Converged { gradient, .. } = stop {
                 negated = self.make_positive(criterion);
+                reached = Some(stop).filter(|_| gradient <= tolerance && negated.is_empty());
             }
             if !negated.is_empty() {
                 (0..criterion.latent.normal)
@@ -182,7 +240,9 @@ impl<'a> Climber<'a> {
             }
         }
         loop {
-            let stop = self.climb(criterion, tolerance, most_steps)?;
+            let stop = reached
+                .take()
+                .map_or_else(|| self.climb(criterion, tolerance, most_steps), Ok)?;
             let columns = self.make_positive(criterion);
             if matches!(stop, Stop::IterationLimit { .. }) && !self.is_spent() {
                 criterion.adapt(self.theta.as_slice())?;
@@ -201,6 +261,7 @@ impl<'a> Climber<'a> {
                 continue;
             }
             let survey = criterion.survey(self.theta.as_slice(), with_scatter)?;
+            self.hessian = Some(survey.evaluation.hessian.clone());
             if !stop.is_converged() {
                 return Ok((stop, survey));
             }
@@ -214,6 +275,11 @@ impl<'a> Climber<'a> {
             if gradient <= limit && !quadratic.is_saddle() && quadratic.flat_parameters().is_empty()
             {
                 return Ok((Stop::Converged { gradient, limit }, survey));
+            }
+            if std::mem::take(&mut has_coasted) {
+                // The survey's own Hessian is now there to borrow.
+                reached = self.coast(criterion, limit)?;
+                continue;
             }
             // Among spikes, even a short step can leave the concave part.
             if tolerance < limit * if criterion.has_edges() { 0.01 } else { 1.0 } {

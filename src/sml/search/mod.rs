@@ -10,6 +10,7 @@ pub(super) mod multistart;
 pub(super) mod newton;
 pub(super) mod observer;
 pub(super) mod quadratic;
-pub(super) mod shared;
+pub(super) mod quasi_newton;
+mod shared;
 pub(super) mod signs;
 pub(super) mod stop;

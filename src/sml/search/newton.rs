@@ -3,7 +3,7 @@
 use argmin::core::{
     Executor, IterState, KV, Problem, Solver, State, TerminationReason, TerminationStatus,
 };
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
 use super::quadratic::{Quadratic, points_outside};
 use crate::sml::{Evaluation, ParameterSpec, Stop};
@@ -39,6 +39,8 @@ pub(crate) struct Outcome {
     pub theta: DVector<f64>,
     /// The objective there, as the quadratic model predicts it.
     pub value: f64,
+    /// The Hessian at the last evaluation.
+    pub hessian: DMatrix<f64>,
     pub stop: Stop,
     pub iterations: usize,
 }
@@ -84,6 +86,7 @@ impl Search<'_> {
         Ok(Outcome {
             theta,
             value,
+            hessian: solver.at.hessian,
             stop,
             iterations,
         })

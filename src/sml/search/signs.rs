@@ -3,7 +3,7 @@
 //! Negating a column of L leaves the exact likelihood as it is. So the search is free to cross
 //! zero, where a bound would trap it, and each column is turned back to a positive diagonal after.
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
 use crate::sml::result::covariance::Moments;
 use crate::sml::{ParameterSpec, Status};
@@ -60,6 +60,19 @@ pub(crate) fn make_positive(specs: &[ParameterSpec], theta: &mut DVector<f64>) -
         }
     }
     columns
+}
+
+/// Makes a Hessian that of the point with these columns negated.
+pub(crate) fn mirror(specs: &[ParameterSpec], columns: &[usize], hessian: &mut DMatrix<f64>) {
+    for (p, spec) in specs.iter().enumerate() {
+        if spec
+            .column()
+            .is_some_and(|column| columns.contains(&column))
+        {
+            hessian.row_mut(p).neg_mut();
+            hessian.column_mut(p).neg_mut();
+        }
+    }
 }
 
 /// Holds at zero the columns that are all but zero, and returns whether there were any.
