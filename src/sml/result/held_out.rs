@@ -1,8 +1,8 @@
 //! A fit's log likelihood on other data.
 
-use crate::mc::Draws;
+use crate::Result;
+use crate::mc::{Draws, Estimate};
 use crate::sml::{Criterion, Fit, Model};
-use crate::{Error, Result};
 
 /// Adapted draws in each of the copies that are pooled.
 const DRAWS: usize = 256;
@@ -32,27 +32,19 @@ impl Fit {
         let mut criterion =
             Criterion::for_prediction(model, Draws::sobol(DRAWS).adapted(), self.seed)?;
         criterion.adapt(&theta)?;
+        let copies = if criterion.is_exact() { 1 } else { COPIES };
+        let requests: Vec<_> = (0..copies)
+            .map(|copy| criterion.request(&theta, false, copy..copy + 1))
+            .collect();
         let parts = criterion.map_chunks(|worker, chunk| {
             let mut part = vec![(0.0, 0.0); chunk.len()];
+            let mut logs = vec![0.0; requests.len()];
             for (observation, _) in criterion.weighted(chunk.clone()) {
-                let mut logs = Vec::new();
-                for copy in 0..if criterion.is_exact() { 1 } else { COPIES } {
-                    criterion.average(
-                        worker,
-                        observation,
-                        &criterion.request(&theta, false, copy..copy + 1),
-                    )?;
-                    logs.push(worker.average.log_likelihood);
+                for (log, request) in logs.iter_mut().zip(&requests) {
+                    criterion.average(worker, observation, request)?;
+                    *log = worker.average.log_likelihood;
                 }
-                let (count, largest) = (
-                    logs.len() as f64,
-                    logs.iter().copied().fold(f64::MIN, f64::max),
-                );
-                let pooled = largest
-                    + (logs.iter().map(|log| (log - largest).exp()).sum::<f64>() / count).ln();
-                let squares: f64 = logs.iter().map(|log| (log - pooled).exp_m1().powi(2)).sum();
-                part[observation - chunk.start] =
-                    (pooled, squares / (count * (count - 1.0)).max(1.0));
+                part[observation - chunk.start] = pool(&logs)?;
             }
             Ok(part)
         })?;
@@ -67,38 +59,13 @@ impl Fit {
             observations,
         })
     }
+}
 
-    /// Refuses a model that is not the one fitted, whatever its data.
-    pub(crate) fn check_model(&self, model: &dyn Model) -> Result<()> {
-        let names: Vec<_> = model
-            .parameters()
-            .into_iter()
-            .map(|spec| spec.name)
-            .collect();
-        let own: Vec<_> = self
-            .parameters
-            .iter()
-            .map(|parameter| parameter.name.clone())
-            .collect();
-        let lists = [
-            (&own, &names),
-            (
-                &self.description.specification,
-                &model.describe().specification,
-            ),
-        ];
-        let Some((own, other)) = lists.into_iter().find(|(own, other)| own != other) else {
-            return Ok(());
-        };
-        let absent = |list: &[String], from: &[String]| {
-            list.iter().find(|item| !from.contains(item)).cloned()
-        };
-        let cause = match (absent(own, other), absent(other, own)) {
-            (Some(own), Some(other)) => format!("the fit has `{own}`, and the model `{other}`"),
-            (Some(own), None) => format!("the fit has `{own}`, and the model does not"),
-            (None, Some(other)) => format!("the model has `{other}`, and the fit does not"),
-            (None, None) => "they declare their coefficients in different orders".into(),
-        };
-        Err(Error::invalid("the model is not the one fitted", cause))
+/// The log of the copies' mean likelihood, and its variance. An exact likelihood has one copy.
+fn pool(logs: &[f64]) -> Result<(f64, f64)> {
+    if let &[exact] = logs {
+        return Ok((exact, 0.0));
     }
+    let pooled = Estimate::from_log_values(logs)?.log()?;
+    Ok((pooled.value(), pooled.variance()))
 }

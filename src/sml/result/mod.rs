@@ -11,6 +11,7 @@ pub(super) mod krinsky_robb;
 pub(super) mod likelihood_ratio;
 pub(super) mod parameter;
 pub(super) mod report;
+mod same_model;
 mod saved;
 pub(super) mod summary;
 pub(super) mod wald;
