@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use super::declaration::Declaration;
 use super::kernel::Kernel;
+use super::mixing::too_many_in;
 use crate::sml::{MAX_PARAMETERS, ParameterSpec};
 use crate::{Error, Result};
 
@@ -28,11 +29,11 @@ impl Membership {
     pub fn declare(&self, each: Vec<Declaration>) -> Result<Vec<Declaration>> {
         let cause = match self.classes {
             1 if self.traits.is_empty() => return Ok(each),
-            1 => "a membership model needs two or more".into(),
-            0 => "there must be at least one".into(),
-            _ if self.starts == 0 => "they need at least one start".into(),
+            1 => "a membership model needs two or more",
+            0 => "there must be at least one",
+            _ if self.starts == 0 => "they need at least one start",
             count if count.saturating_mul(each.len()) > MAX_PARAMETERS => {
-                format!("they need more than {MAX_PARAMETERS} parameters")
+                return Err(too_many_in("the classes"));
             }
             _ => return Ok(self.replicate(&each)),
         };

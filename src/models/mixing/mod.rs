@@ -300,6 +300,12 @@ impl Mixing {
 }
 
 pub(super) fn too_many() -> Error {
-    let cause = format!("they need more than {MAX_PARAMETERS} parameters");
-    Error::invalid("the coefficients", cause)
+    too_many_in("the coefficients")
+}
+
+pub(super) fn too_many_in(what: &str) -> Error {
+    Error::invalid(
+        what,
+        format!("they need more than {MAX_PARAMETERS} parameters"),
+    )
 }
