@@ -1,6 +1,7 @@
 //! What the parameters imply of each coefficient's distribution, with gradients for its errors.
 
 use super::{Coefficient, Mixing};
+use crate::models::cholesky::Row;
 use crate::models::distribution::Distribution;
 use crate::models::kernel::Population;
 use crate::sml::Derived;
@@ -11,7 +12,8 @@ const STEP: f64 = 1e-5;
 impl Mixing {
     /// The μ and σ of coefficient `k`, for a person with the sample's mean traits.
     pub fn index_of(&self, k: usize, theta: &[f64], population: &Population) -> (f64, f64) {
-        let Index { of, mu, sigma } = Index::new(self, &self.coefficients[k], theta, population);
+        let Index { of, mu, sigma, .. } =
+            Index::new(self, &self.coefficients[k], theta, population);
         (of.known.unwrap_or(0.0) + mu.value, sigma.value)
     }
 
@@ -29,7 +31,7 @@ impl Mixing {
                 .iter()
                 .filter(|b| b.of.block.is_some() && b.of.block == a.of.block)
             {
-                let rho = a.correlation(b, theta);
+                let rho = a.correlation(b);
                 if !(a.of.distribution.is_linear() && b.of.distribution.is_linear()) {
                     of_coefficients.push(a.correlation_of_coefficients(b, &rho));
                 }
@@ -48,16 +50,21 @@ struct Index<'a> {
     of: &'a Coefficient,
     mu: Derived,
     sigma: Derived,
+    loadings: Row<'a>,
 }
 
 impl<'a> Index<'a> {
-    fn new(mixing: &Mixing, of: &'a Coefficient, theta: &[f64], population: &Population) -> Self {
-        let named = |name: String, value: f64| Derived {
-            name,
-            value,
+    fn new(
+        mixing: &Mixing,
+        of: &'a Coefficient,
+        theta: &'a [f64],
+        population: &Population,
+    ) -> Self {
+        let mut mu = Derived {
+            name: of.name.clone(),
+            value: 0.0,
             gradient: vec![0.0; theta.len()],
         };
-        let mut mu = named(of.name.clone(), 0.0);
         let weights = || (0..population.count).map(|person| population.sample.weight(person));
         for term in of.location() {
             let traits = weights()
@@ -69,14 +76,19 @@ impl<'a> Index<'a> {
             mu.value += mean * theta[term.parameter];
             mu.gradient[term.parameter] = mean;
         }
-        let mut sigma = named(format!("sd.{}", of.name), covariance(of, of, theta).sqrt());
-        for p in of.loadings().iter().map(|term| term.parameter) {
-            sigma.gradient[p] = match sigma.value {
-                0.0 => f64::from(Some(p) == of.spread()),
-                value => theta[p] / value,
-            };
+        let elements = of
+            .loadings()
+            .iter()
+            .map(|term| Some(term.parameter))
+            .collect();
+        let loadings = Row { theta, elements };
+        let sigma = loadings.deviation(format!("sd.{}", of.name));
+        Self {
+            of,
+            mu,
+            sigma,
+            loadings,
         }
-        Self { of, mu, sigma }
     }
 
     /// μ and σ, each with the scale on which the moments change with it.
@@ -108,25 +120,10 @@ impl<'a> Index<'a> {
             .collect()
     }
 
-    fn correlation(&self, other: &Self, theta: &[f64]) -> Derived {
-        let scale = self.sigma.value * other.sigma.value;
-        let (value, mut gradient) = (
-            covariance(self.of, other.of, theta) / scale,
-            vec![0.0; theta.len()],
-        );
-        for (one, two) in [(self, other), (other, self)] {
-            for p in one.of.loadings().iter().map(|term| term.parameter) {
-                gradient[p] = -value * theta[p] / one.sigma.value.powi(2);
-            }
-            for (own, partner) in one.of.loadings().iter().zip(two.of.loadings()) {
-                gradient[own.parameter] += theta[partner.parameter] / scale;
-            }
-        }
-        Derived {
-            name: format!("corr.{}.{}", self.of.name, other.of.name),
-            value,
-            gradient,
-        }
+    /// With another index of its block, whose loadings start from the same draw.
+    fn correlation(&self, other: &Self) -> Derived {
+        let name = format!("corr.{}.{}", self.of.name, other.of.name);
+        self.loadings.correlation(&other.loadings, name)
     }
 
     fn correlation_of_coefficients(&self, other: &Self, rho: &Derived) -> Derived {
@@ -146,14 +143,6 @@ impl<'a> Index<'a> {
             },
         )
     }
-}
-
-/// Of two indices in one block, whose loadings start from the same draw.
-fn covariance(a: &Coefficient, b: &Coefficient, theta: &[f64]) -> f64 {
-    let pairs = a.loadings().iter().zip(b.loadings());
-    pairs
-        .map(|(a, b)| theta[a.parameter] * theta[b.parameter])
-        .sum()
 }
 
 /// A closed form in a few functions of θ, each given with its scale.

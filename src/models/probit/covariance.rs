@@ -6,6 +6,7 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::factor::{by_rows, packed};
+use crate::models::cholesky::Row;
 use crate::sml::{Derived, ParameterSpec};
 
 /// In small samples the likelihood is often highest at a singular covariance, where the simulator is
@@ -25,13 +26,17 @@ pub(super) fn free_elements() -> impl Iterator<Item = (usize, usize)> {
     (2..).flat_map(|row| (1..=row).map(move |column| (row, column)))
 }
 
+/// Where an element of L's lower triangle lies among the free ones, if it is free.
+fn position(row: usize, column: usize) -> Option<usize> {
+    packed(row - 1, column - 1).checked_sub(1)
+}
+
 /// An element of L, given the free ones.
 pub(super) fn loading(elements: &[f64], row: usize, column: usize) -> f64 {
-    match row {
-        _ if column > row => 0.0,
-        1 => 1.0,
-        _ => elements[packed(row - 1, column - 1) - 1],
+    if column > row {
+        return 0.0;
     }
+    position(row, column).map_or(1.0, |at| elements[at])
 }
 
 impl ErrorCovariance {
@@ -79,43 +84,18 @@ impl ErrorCovariance {
 
     /// The differences' standard deviations and correlations, if the free elements start at `theta[first]`.
     pub fn derived(&self, theta: &[f64], first: usize) -> Vec<Derived> {
-        let (names, elements) = (self.names(), &theta[first..]);
-        // The covariance of two places' differences, and its gradient.
-        let covariance = |a: usize, b: usize| -> (f64, Vec<f64>) {
-            let at = |row, column| loading(elements, row, column);
-            let slope = |(row, column)| {
-                f64::from(row == a) * at(b, column) + f64::from(row == b) * at(a, column)
-            };
-            let mut gradient = vec![0.0; first];
-            gradient.extend(self.free().map(slope));
-            gradient.resize(theta.len(), 0.0);
-            (
-                (1..=a).map(|column| at(a, column) * at(b, column)).sum(),
-                gradient,
-            )
+        let names = self.names();
+        let row = |place: usize| Row {
+            theta,
+            elements: (1..=place)
+                .map(|column| Some(first + position(place, column)?))
+                .collect(),
         };
-        let deviations = (2..names.len()).map(|a| {
-            let (variance, slopes) = covariance(a, a);
-            Derived {
-                name: format!("error.sd.{}", names[a]),
-                value: variance.sqrt(),
-                gradient: slopes
-                    .iter()
-                    .map(|slope| 0.5 * slope / variance.sqrt())
-                    .collect(),
-            }
-        });
+        let deviations =
+            (2..names.len()).map(|a| row(a).deviation(format!("error.sd.{}", names[a])));
         let correlations = by_rows(names.len().saturating_sub(2)).map(|(i, j)| {
             let (a, b) = (i + 2, j + 1);
-            let [(ab, of_ab), (aa, of_aa), (bb, of_bb)] =
-                [(a, b), (a, a), (b, b)].map(|(a, b)| covariance(a, b));
-            let scale = (aa * bb).sqrt().recip();
-            let slope = |p: usize| scale * (of_ab[p] - 0.5 * ab * (of_aa[p] / aa + of_bb[p] / bb));
-            Derived {
-                name: format!("error.corr.{}.{}", names[a], names[b]),
-                value: ab * scale,
-                gradient: (0..theta.len()).map(slope).collect(),
-            }
+            row(a).correlation(&row(b), format!("error.corr.{}.{}", names[a], names[b]))
         });
         deviations.chain(correlations).collect()
     }
