@@ -7,7 +7,7 @@ use super::choices::Layout;
 use super::column::MISSING;
 use super::grouping::{groups, sort_keys, sort_rows};
 use super::labels::Situations;
-use super::people::{Ids, SampleColumns};
+use super::people::{Ids, SampleColumns, sample_setters};
 use super::table::owned;
 use super::{Choices, People, Table};
 use crate::{Error, Result};
@@ -47,83 +47,53 @@ impl LongFormat {
     }
 
     /// The column of people's ids. Without it, each situation is its own person.
-    pub fn person(self, column: impl Into<String>) -> Self {
-        Self {
-            person: Some(column.into()),
-            ..self
-        }
+    pub fn person(mut self, column: impl Into<String>) -> Self {
+        self.person = Some(column.into());
+        self
     }
 
     /// The column of situation ids, which may start again for each person.
-    pub fn situation(self, column: impl Into<String>) -> Self {
-        Self {
-            situation: Some(column.into()),
-            ..self
-        }
+    pub fn situation(mut self, column: impl Into<String>) -> Self {
+        self.situation = Some(column.into());
+        self
     }
 
     /// The column of alternatives' names or numbers.
-    pub fn alternative(self, column: impl Into<String>) -> Self {
-        Self {
-            alternative: Some(column.into()),
-            ..self
-        }
+    pub fn alternative(mut self, column: impl Into<String>) -> Self {
+        self.alternative = Some(column.into());
+        self
     }
 
     /// The column that marks each situation's chosen row with 1, true or yes, and the others
     /// with 0, false or no; or that repeats the chosen alternative's name on each of its rows.
     /// Without it, the table is a design that holds no choices.
-    pub fn choice(self, column: impl Into<String>) -> Self {
-        Self {
-            choice: Some(column.into()),
-            ..self
-        }
+    pub fn choice(mut self, column: impl Into<String>) -> Self {
+        self.choice = Some(column.into());
+        self
     }
 
     /// The column that marks the worst alternative, as [`choice`](Self::choice) marks the best.
-    pub fn worst(self, column: impl Into<String>) -> Self {
-        Self {
-            worst: Some(column.into()),
-            ..self
-        }
+    pub fn worst(mut self, column: impl Into<String>) -> Self {
+        self.worst = Some(column.into());
+        self
     }
 
     /// The column of ranks, with 1 the best, in place of [`choice`](Self::choice).
     ///
     /// In a partial ranking, the alternatives left over have no rank, or share the last.
-    pub fn rank(self, column: impl Into<String>) -> Self {
-        Self {
-            rank: Some(column.into()),
-            ..self
-        }
+    pub fn rank(mut self, column: impl Into<String>) -> Self {
+        self.rank = Some(column.into());
+        self
     }
 
     /// The column that marks rows with 1, true or yes if available, and 0, false or no if not.
     /// Unavailable rows are left out, and their attributes may hold anything.
-    pub fn available(self, column: impl Into<String>) -> Self {
-        Self {
-            available: Some(column.into()),
-            ..self
-        }
-    }
-
-    /// The column of sampling weights, constant within a person.
-    pub fn weight(mut self, column: impl Into<String>) -> Self {
-        self.sample.weight = Some(column.into());
+    pub fn available(mut self, column: impl Into<String>) -> Self {
+        self.available = Some(column.into());
         self
     }
 
-    /// The column of how many times each person counts, in place of [`weight`](Self::weight).
-    pub fn frequency(mut self, column: impl Into<String>) -> Self {
-        self.sample.frequency = Some(column.into());
-        self
-    }
-
-    /// The column of cluster ids for standard errors, constant within a person.
-    pub fn cluster(mut self, column: impl Into<String>) -> Self {
-        self.sample.cluster = Some(column.into());
-        self
-    }
+    sample_setters!();
 
     /// Drops each situation in which an available row has a missing cell in these columns, and
     /// says how many those are. Name the person, situation and availability columns first.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::column::MISSING;
 use super::grouping::{groups, sort_keys, sort_rows};
-use super::people::{Ids, SampleColumns};
+use super::people::{Ids, SampleColumns, sample_setters};
 use super::table::owned;
 use super::{Levels, People, Table};
 use crate::{Error, Result};
@@ -115,23 +115,7 @@ impl PanelFormat {
         self
     }
 
-    /// The column of sampling weights, constant within a person.
-    pub fn weight(mut self, column: impl Into<String>) -> Self {
-        self.sample.weight = Some(column.into());
-        self
-    }
-
-    /// The column of how many times each person counts, in place of [`weight`](Self::weight).
-    pub fn frequency(mut self, column: impl Into<String>) -> Self {
-        self.sample.frequency = Some(column.into());
-        self
-    }
-
-    /// The column of cluster ids for standard errors, constant within a person.
-    pub fn cluster(mut self, column: impl Into<String>) -> Self {
-        self.sample.cluster = Some(column.into());
-        self
-    }
+    sample_setters!();
 
     /// Checks and groups the rows. The model checks the outcome against its family.
     ///

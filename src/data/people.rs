@@ -33,6 +33,30 @@ pub(super) struct SampleColumns {
     pub cluster: Option<String>,
 }
 
+/// The methods of a format whose field `sample` holds its [`SampleColumns`].
+macro_rules! sample_setters {
+    () => {
+        /// The column of sampling weights, constant within a person.
+        pub fn weight(mut self, column: impl Into<String>) -> Self {
+            self.sample.weight = Some(column.into());
+            self
+        }
+
+        /// The column of how many times each person counts, in place of [`weight`](Self::weight).
+        pub fn frequency(mut self, column: impl Into<String>) -> Self {
+            self.sample.frequency = Some(column.into());
+            self
+        }
+
+        /// The column of cluster ids for standard errors, constant within a person.
+        pub fn cluster(mut self, column: impl Into<String>) -> Self {
+            self.sample.cluster = Some(column.into());
+            self
+        }
+    };
+}
+pub(super) use sample_setters;
+
 /// A column's distinct values on the rows in use.
 #[derive(Clone, Debug)]
 pub(crate) struct Categories {

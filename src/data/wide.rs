@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::people::{Ids, SampleColumns};
+use super::people::{Ids, SampleColumns, sample_setters};
 use super::table::owned;
 use super::{Choices, Table, labels};
 use crate::{Error, Result};
@@ -116,23 +116,7 @@ impl WideFormat {
         self
     }
 
-    /// The column of sampling weights, constant within a person.
-    pub fn weight(mut self, column: impl Into<String>) -> Self {
-        self.sample.weight = Some(column.into());
-        self
-    }
-
-    /// The column of how many times each person counts, in place of [`weight`](Self::weight).
-    pub fn frequency(mut self, column: impl Into<String>) -> Self {
-        self.sample.frequency = Some(column.into());
-        self
-    }
-
-    /// The column of cluster ids for standard errors, constant within a person.
-    pub fn cluster(mut self, column: impl Into<String>) -> Self {
-        self.sample.cluster = Some(column.into());
-        self
-    }
+    sample_setters!();
 
     /// Reshapes, checks and sorts the rows.
     ///
