@@ -131,12 +131,7 @@ impl Estimate {
     ///
     /// Unless 0 < `level` < 1, or if every value was zero.
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
-        if !(level > 0.0 && level < 1.0) {
-            return Err(Error::invalid(
-                "confidence level",
-                format!("{level} is not strictly between 0 and 1"),
-            ));
-        }
+        check_level(level)?;
         if self.is_all_zero() {
             return Err(Error::invalid(
                 "confidence interval",
@@ -202,6 +197,14 @@ impl Estimate {
     fn scaled_variance_of_mean(&self) -> f64 {
         self.moments.squares / self.degrees_of_freedom() / self.count() as f64
     }
+}
+
+pub(crate) fn check_level(level: f64) -> Result<()> {
+    if level > 0.0 && level < 1.0 {
+        return Ok(());
+    }
+    let cause = format!("{level} is not strictly between 0 and 1");
+    Err(Error::invalid("the confidence level", cause))
 }
 
 fn check_finite(value: f64, index: usize) -> Result<()> {

@@ -16,6 +16,7 @@ mod student;
 
 pub(crate) use draws::Design;
 pub use draws::{DEFAULT_SEED, Draws};
+pub(crate) use estimate::check_level;
 pub use estimate::{Estimate, Transformed};
 pub use estimates::Estimates;
 pub use integrator::{Doubt, Integrator, Points};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::family::Outcomes;
 use super::{Family, RandomEffects, outcomes};
 use crate::Result;
-use crate::data::Panel;
+use crate::data::{Levels, Panel};
 use crate::models::design::{Change, Design};
 use crate::models::fitted::{Fitted, Prediction, Quantity, Response};
 use crate::models::kernel::Inputs;
@@ -19,11 +19,7 @@ impl RandomEffects {
     ///
     /// When a column is absent or has a missing value, or a level is new.
     pub fn on(&self, panel: &Panel) -> Result<Self> {
-        Self::new(
-            &panel.with_levels(&self.population.description.levels),
-            self.family,
-            self.coefficients.clone(),
-        )
+        self.rebuilt(panel, &self.population.description.levels)
     }
 
     /// The model at a fit's estimates, for mean outcomes, marginal effects, posteriors and more.
@@ -34,12 +30,7 @@ impl RandomEffects {
     pub fn fitted(&self, fit: &Fit) -> Result<Fitted> {
         let levels = &fit.description().levels;
         if self.population.needs_rebuilding_for(levels) {
-            return Self::new(
-                &self.panel.with_levels(levels),
-                self.family,
-                self.coefficients.clone(),
-            )?
-            .fitted(fit);
+            return self.rebuilt(&self.panel, levels)?.fitted(fit);
         }
         let response = Means {
             panel: self.panel.clone(),
@@ -65,6 +56,14 @@ impl RandomEffects {
     /// As for [`fitted`](Self::fitted).
     pub fn predict(&self, fit: &Fit) -> Result<Prediction> {
         self.fitted(fit)?.predict()
+    }
+
+    fn rebuilt(&self, panel: &Panel, levels: &Levels) -> Result<Self> {
+        Self::new(
+            &panel.with_levels(levels),
+            self.family,
+            self.coefficients.clone(),
+        )
     }
 }
 

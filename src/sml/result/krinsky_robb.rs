@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::function::Arguments;
-use super::parameter::check_share;
+use crate::mc::check_level;
 use crate::sml::Fit;
 use crate::{Error, Result};
 
@@ -42,7 +42,7 @@ impl KrinskyRobb {
     ///
     /// When the level is not between 0 and 1, or leaves fewer than five draws in a tail.
     pub fn interval(&self, level: f64) -> Result<(Quantile, Quantile)> {
-        check_share("the confidence level", level)?;
+        check_level(level)?;
         let tail = 0.5 * (1.0 - level);
         if tail * (self.sorted.len() as f64) < 5.0 {
             let cause = format!("{level} needs at least {} draws", (5.0 / tail).ceil());

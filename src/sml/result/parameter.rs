@@ -3,8 +3,8 @@
 use nalgebra::DVector;
 
 use super::covariance::Errors;
-use crate::mc::{t_quantile, two_sided_p};
-use crate::{Error, Result};
+use crate::Result;
+use crate::mc::{check_level, t_quantile, two_sided_p};
 
 /// An estimate with its errors.
 #[derive(Clone, Debug, PartialEq)]
@@ -113,18 +113,8 @@ impl Parameter {
     ///
     /// When the level is not between 0 and 1.
     pub fn interval(&self, level: f64) -> Result<(f64, f64)> {
-        check_share("the confidence level", level)?;
+        check_level(level)?;
         let reach = t_quantile(0.5 + 0.5 * level, f64::INFINITY) * self.std_error;
         Ok((self.estimate - reach, self.estimate + reach))
     }
-}
-
-pub(super) fn check_share(what: &str, value: f64) -> Result<()> {
-    if value > 0.0 && value < 1.0 {
-        return Ok(());
-    }
-    Err(Error::invalid(
-        what,
-        format!("{value} is not between 0 and 1"),
-    ))
 }
