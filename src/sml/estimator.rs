@@ -7,7 +7,7 @@ use super::search::climber::Climber;
 use super::search::exact::{Goal, scouting_draws};
 use super::search::observer::Observer;
 use super::search::signs;
-use super::{Covariance, Criterion, Fit, Model, Parameter, ParameterSpec, Progress, Status, spec};
+use super::{Criterion, Fit, Model, Parameter, ParameterSpec, Progress, Status, spec};
 use crate::mc::{DEFAULT_SEED, Draws};
 use crate::{Error, Result};
 
@@ -45,7 +45,6 @@ pub struct Estimator {
     /// The parameters of a fit to start from.
     earlier: Vec<Parameter>,
     bounds: Vec<(String, f64, f64)>,
-    covariance: Option<Covariance>,
     max_iterations: usize,
 }
 
@@ -69,7 +68,6 @@ impl Estimator {
             starts: Vec::new(),
             earlier: Vec::new(),
             bounds: Vec::new(),
-            covariance: None,
             max_iterations: 300,
         }
     }
@@ -158,13 +156,6 @@ impl Estimator {
         self.bound(name, value, value)
     }
 
-    /// Uses this kind of covariance. The default is the sandwich, or its small-sample form when
-    /// observations or clusters are few.
-    pub fn covariance(mut self, kind: Covariance) -> Self {
-        self.covariance = Some(kind);
-        self
-    }
-
     /// Gives up after this many Newton steps in all. The default is 300.
     pub fn max_iterations(mut self, limit: usize) -> Self {
         self.max_iterations = limit;
@@ -214,9 +205,6 @@ impl Estimator {
             }
             if !fit.stop.is_converged() {
                 return Err(Error::NotConverged { fit: Box::new(fit) });
-            }
-            if let Some(kind) = self.covariance {
-                fit.set_covariance(kind)?;
             }
             Ok(fit)
         })

@@ -21,8 +21,8 @@ fn clustered_errors_hold_in_any_units() {
         let choices = cross_section(&table).cluster("id").build().unwrap();
         let model = MixedLogit::new(&choices, case.coefficients()).unwrap();
         let fit = Estimator::new()
-            .covariance(Covariance::Sandwich)
             .fit(&model)
+            .and_then(|fit| fit.with_covariance(Covariance::Sandwich))
             .unwrap();
         let units = [unit, 1.0 / unit, 1.0, 1.0, 1.0, 1.0];
         for ((found, expected), unit) in fit.parameters().iter().zip(&case.parameters).zip(units) {

@@ -11,8 +11,8 @@ use crate::support::assert_within;
 fn the_delta_method_gives_willingness_to_pay() {
     let model = Case::named("electricity_mnl").mixed_logit();
     let fit = Estimator::new()
-        .covariance(Covariance::Hessian)
         .fit(&model)
+        .and_then(|fit| fit.with_covariance(Covariance::Hessian))
         .unwrap();
     for (name, estimate, std_error) in [
         ("cl", -0.173215, 0.013818),

@@ -64,8 +64,8 @@ fn a_million_rows_fit_in_300_megabytes() {
     assert_eq!(table.rows(), 1_033_920);
     let model = MixedLogit::new(&long(&table).build().unwrap(), case.coefficients()).unwrap();
     let fit = Estimator::new()
-        .covariance(Covariance::Hessian)
         .fit(&model)
+        .and_then(|fit| fit.with_covariance(Covariance::Hessian))
         .unwrap();
     // The table alone fills 83 MB.
     let peak = peak_bytes();

@@ -83,8 +83,8 @@ fn willingness_to_pay_space_is_the_plain_logit_in_other_terms() {
     );
     let model = model.willingness_to_pay("pf").build().unwrap();
     let fit = Estimator::new()
-        .covariance(Covariance::Hessian)
         .fit(&model)
+        .and_then(|fit| fit.with_covariance(Covariance::Hessian))
         .unwrap();
     assert_within("log likelihood", fit.log_likelihood(), -4958.649119, 1e-6);
     for (name, estimate, std_error) in [

@@ -101,8 +101,8 @@ fn a_simulator_that_is_zero_on_some_draws_reaches_its_closed_form() {
     });
     let [simulated, exact] = [simulated, exact].map(|model| {
         Estimator::new()
-            .covariance(Covariance::Hessian)
             .fit(&model.unwrap())
+            .and_then(|fit| fit.with_covariance(Covariance::Hessian))
             .unwrap()
     });
     let (found, expected) = (&simulated.parameters()[0], &exact.parameters()[0]);

@@ -14,8 +14,8 @@ const TARGET: f64 = 0.05;
 #[track_caller]
 fn assert_fits_exactly(model: &dyn Model, data: &Measurements, likelihood_offset: f64) -> Fit {
     let fit = Estimator::new()
-        .covariance(Covariance::Hessian)
         .fit(model)
+        .and_then(|fit| fit.with_covariance(Covariance::Hessian))
         .unwrap();
     data.assert_reached(&fit, data.maximum(), TARGET, likelihood_offset);
     for (found, expected) in fit.parameters().iter().zip(data.std_errors()) {

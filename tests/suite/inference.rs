@@ -32,8 +32,8 @@ pub fn random_a() -> Coefficients {
 /// Its covariance is the pairs' over 4.
 pub fn means() -> Fit {
     Estimator::new()
-        .covariance(Covariance::Sandwich)
         .fit(&model(fixed(), 4))
+        .and_then(|fit| fit.with_covariance(Covariance::Sandwich))
         .unwrap()
 }
 

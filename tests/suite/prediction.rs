@@ -91,8 +91,8 @@ fn unavailable_rows_are_zero_and_rows_keep_their_order() {
         let fitted = model
             .fitted(
                 &Estimator::new()
-                    .covariance(Covariance::Hessian)
                     .fit(&model)
+                    .and_then(|fit| fit.with_covariance(Covariance::Hessian))
                     .unwrap(),
             )
             .unwrap();

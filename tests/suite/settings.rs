@@ -40,22 +40,20 @@ fn each_covariance_has_its_closed_form() {
         (Covariance::Hessian, bread),
         (Covariance::OuterProduct, inverse(meat)),
     ] {
-        let direct = Estimator::new().covariance(kind).fit(&line()).unwrap();
-        for fit in [fit.with_covariance(kind).unwrap(), direct] {
-            assert_eq!(fit.covariance_kind(), kind);
-            assert_within(
-                &kind.to_string(),
-                (fit.covariance() - &expected).norm(),
-                0.0,
-                1e-7,
-            );
-            assert_within(
-                "b",
-                fit.parameters()[1].std_error,
-                expected[(1, 1)].sqrt(),
-                1e-7,
-            );
-        }
+        let fit = fit.with_covariance(kind).unwrap();
+        assert_eq!(fit.covariance_kind(), kind);
+        assert_within(
+            &kind.to_string(),
+            (fit.covariance() - &expected).norm(),
+            0.0,
+            1e-7,
+        );
+        assert_within(
+            "b",
+            fit.parameters()[1].std_error,
+            expected[(1, 1)].sqrt(),
+            1e-7,
+        );
     }
 }
 

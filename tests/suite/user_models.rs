@@ -84,8 +84,8 @@ fn a_location_far_from_zero_keeps_its_error() {
             -e.cosh().ln()
         });
         let fit = Estimator::new()
-            .covariance(Covariance::Hessian)
             .fit(&model)
+            .and_then(|fit| fit.with_covariance(Covariance::Hessian))
             .unwrap();
         assert_within("estimate", fit.estimates()[0], centre, 1e-6);
         assert_relative(

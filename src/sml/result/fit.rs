@@ -183,6 +183,8 @@ impl Fit {
 
     /// The same fit with its errors from another kind of covariance.
     ///
+    /// A new fit has the sandwich, or its small-sample form when observations or clusters are few.
+    ///
     /// # Errors
     ///
     /// When the matrix that this kind inverts is singular.
