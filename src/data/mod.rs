@@ -1,7 +1,8 @@
 //! Tables, and checked views of them.
 //!
 //! A [`Table`] holds named columns, from a file or from memory. [`Choices`] reads one as
-//! discrete choices, [`Panel`] as repeated outcomes, and a [`Sample`] says how observations are weighted and clustered.
+//! discrete choices, [`Panel`] as repeated outcomes, and a [`Sample`] says how observations are
+//! weighted and clustered.
 
 mod answers;
 mod cell;
@@ -27,6 +28,7 @@ pub use long::LongFormat;
 pub use panel::{Panel, PanelFormat};
 pub use people::Levels;
 pub(crate) use people::{Categories, People};
-pub use sample::{Sample, Weighting};
+pub use sample::Sample;
+pub(crate) use sample::Weighting;
 pub use table::Table;
 pub use wide::WideFormat;

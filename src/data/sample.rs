@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 /// What the weights of a [`Sample`] stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Weighting {
+pub(crate) enum Weighting {
     /// Every observation counts once.
     #[default]
     None,

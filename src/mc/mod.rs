@@ -21,7 +21,6 @@ pub use estimate::{Estimate, Transformed};
 pub use estimates::Estimates;
 pub use integrator::{Doubt, Integrator, Points};
 pub use normal_box::{BoxGradient, BoxPartials, NormalBox};
-pub use proposal::MAX_ADAPTED_DIMENSION;
-pub(crate) use proposal::{Proposal, WeightedPoints};
+pub(crate) use proposal::{MAX_ADAPTED_DIMENSION, Proposal, WeightedPoints};
 pub(crate) use sampler::{Sampler, Stream, to_normal};
 pub(crate) use student::{t_quantile, two_sided_p};

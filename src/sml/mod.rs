@@ -28,11 +28,13 @@ pub use result::held_out::HeldOut;
 pub use result::krinsky_robb::{KrinskyRobb, Quantile};
 pub use result::likelihood_ratio::LikelihoodRatio;
 pub use result::parameter::{Parameter, Status};
-pub use result::report::{Contribution, ENOUGH, ErrorReport, Verdict};
+#[cfg(feature = "plots")]
+pub(crate) use result::report::ENOUGH;
+pub use result::report::{Contribution, ErrorReport, Verdict};
 pub(crate) use result::summary::{number, printable};
 pub use result::wald::Wald;
 pub use search::multistart::{Optima, Optimum};
 pub use search::observer::{Progress, Stage};
 pub use search::stop::Stop;
-pub(crate) use spec::position;
-pub use spec::{MAX_PARAMETERS, ParameterSpec};
+pub use spec::ParameterSpec;
+pub(crate) use spec::{MAX_PARAMETERS, position};

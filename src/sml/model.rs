@@ -83,29 +83,29 @@ pub trait Model: Sync {
         Ok(())
     }
 
+    // The hidden methods are for this crate's own models, and may change in any release.
+
     /// Improves the starting values, given the user's bounds and held parameters. The user's own
     /// starts are in place, and are put back afterwards.
-    ///
-    /// # Errors
-    ///
-    /// When the data cannot be fitted; the fit ends with that error.
+    #[doc(hidden)]
     fn refine_start(&self, _parameters: &mut [ParameterSpec]) -> Result<()> {
         Ok(())
     }
 
     /// Where other points have the same exact likelihood as θ, as when classes change places: the
     /// one to report, if it is not θ. The fit moves there, unless the user's bounds tell them apart.
+    #[doc(hidden)]
     fn canonical(&self, _theta: &[f64]) -> Option<Vec<f64>> {
         None
     }
 
-    /// What a parameter that shifts a μ is multiplied by. It is for this crate's own models.
+    /// What a parameter that shifts a μ is multiplied by.
     #[doc(hidden)]
     fn shift_factor(&self, _observation: usize, _parameter: usize) -> f64 {
         1.0
     }
 
-    /// The same model in fewer parameters for each observation. It is for this crate's own models.
+    /// The same model in fewer parameters for each observation.
     #[doc(hidden)]
     fn reduced(&self) -> Option<Box<dyn Reduced + '_>> {
         None
@@ -184,10 +184,10 @@ pub struct Description {
     pub title: String,
     /// Counts and what they count, such as 361 people.
     pub sizes: Vec<(usize, String)>,
-    /// The log likelihood of the model that explains nothing, where there is one.
+    /// The log likelihood of the model that explains nothing, where there is one. It gives ρ².
     pub null_log_likelihood: Option<f64>,
     /// What the names of the parameters leave unsaid. A fit serves a model that has the same.
-    pub specification: Vec<String>,
+    pub(crate) specification: Vec<String>,
     /// The levels of each category that the model read, which other data must keep to.
     pub levels: Levels,
 }
@@ -211,9 +211,7 @@ impl Description {
         self
     }
 
-    /// Sets the null log likelihood, from which the fit computes ρ².
-    #[must_use]
-    pub fn null_log_likelihood(mut self, value: f64) -> Self {
+    pub(crate) fn null_log_likelihood(mut self, value: f64) -> Self {
         self.null_log_likelihood = Some(value);
         self
     }

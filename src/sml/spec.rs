@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 /// The most parameters that a model may have.
-pub const MAX_PARAMETERS: usize = 1000;
+pub(crate) const MAX_PARAMETERS: usize = 1000;
 
 /// A parameter's name, starting value and range.
 #[derive(Clone, Debug, PartialEq)]

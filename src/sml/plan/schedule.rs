@@ -45,11 +45,6 @@ impl Schedule {
         (observations as f64).powf(self.exponent).round() as usize
     }
 
-    /// ½ − a: the bias √n b/R is b times n to this power.
-    pub fn bias_exponent(&self) -> f64 {
-        0.5 - self.exponent
-    }
-
     /// √n b/R with R unrounded.
     ///
     /// # Errors
@@ -58,7 +53,7 @@ impl Schedule {
     pub fn root_n_bias(&self, b: f64, observations: usize) -> Result<f64> {
         Ok(
             b * positive("the number of observations", observations as f64)?
-                .powf(self.bias_exponent()),
+                .powf(0.5 - self.exponent),
         )
     }
 

@@ -9,7 +9,7 @@ use crate::sml::{Fit, Parameter, Status};
 
 /// Draws are enough when no estimate's simulation error and bias together exceed this many
 /// standard errors.
-pub const ENOUGH: f64 = 0.1;
+pub(crate) const ENOUGH: f64 = 0.1;
 
 /// The terms of the expansion θ̂ − θ₀ ≈ A⁻¹∇Q(θ₀), estimated at θ̂.
 ///
@@ -58,7 +58,7 @@ pub struct Verdict {
     /// Its simulation error plus the size of its bias or, if that is more, its distance from the
     /// exact estimate; in standard errors.
     pub share: f64,
-    /// About how many draws would bring every share down to [`ENOUGH`], if these did not.
+    /// About how many draws would bring every share down to a tenth, if these did not.
     pub draws_needed: Option<usize>,
 }
 
