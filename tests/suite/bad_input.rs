@@ -32,13 +32,23 @@ fn estimator() -> Estimator {
 
 #[test]
 fn bad_coefficients_are_refused() {
-    let choices = long(&table()).build().unwrap();
-    let many = (0..1001).map(|k| format!("x{k}"));
+    // These are few, but with their Cholesky factor they need 44 + 990 parameters.
+    let many = || (0..44).map(|k| format!("w{k}"));
+    let copy = |table: Table, name| table.derive(name, ["x0"], |v| v[0]).unwrap();
+    let choices = long(&many().fold(table(), copy)).build().unwrap();
+    MixedLogit::new(
+        &choices,
+        Coefficients::new().normal(many().skip(1)).correlated(),
+    )
+    .unwrap();
     for (coefficients, cause) in [
         (Coefficients::new(), "none"),
         (Coefficients::new().fixed(["price"]), "price"),
         (Coefficients::new().fixed(["x0"]).normal(["x0"]), "twice"),
-        (Coefficients::new().normal(many).correlated(), "parameters"),
+        (
+            Coefficients::new().normal(many()).correlated(),
+            "1000 parameters",
+        ),
     ] {
         refused(MixedLogit::new(&choices, coefficients), &[cause]);
     }

@@ -2,7 +2,7 @@
 
 use simlik::data::{Choices, Panel, Table};
 use simlik::mc::{Draws, Integrator};
-use simlik::models::{Coefficients, Family, MixedLogit, Probit, RandomEffects, Simulator};
+use simlik::models::{Coefficients, Custom, Family, MixedLogit, Probit, RandomEffects, Simulator};
 use simlik::sml::{Estimator, Latent, ParameterSpec};
 
 use crate::data::read;
@@ -49,6 +49,21 @@ fn levels_parameters_and_alternatives_are_limited() {
         Probit::independent(&offering(101).unwrap(), new().fixed(["alt"])),
         &["at most 100"],
     );
+}
+
+#[test]
+fn closures_are_limited() {
+    let chain = |coefficients: usize, length: usize| {
+        let names = (0..coefficients).map(|k| k.to_string());
+        let model = Custom::new(1, Coefficients::new().fixed(names), |_, beta| {
+            (0..length).fold(beta[coefficients - 1], |x, _| x.sin())
+        });
+        model.map(drop)
+    };
+    refused(chain(1, 1 << 24), &["at most 16777216 operations"]);
+    // Each step keeps a row for every coefficient up to the last that it depends on.
+    refused(chain(1000, 34_000), &["at most 33554432 working rows"]);
+    chain(1000, 33_000).unwrap();
 }
 
 #[test]
