@@ -138,25 +138,13 @@ fn check(family: Family, rows: &[Row], theta: &[(&str, f64)], draws: usize, tole
             &[only] => only,
             terms => log_sum_exp(terms) - (terms.len() as f64).ln(),
         };
-        // The criterion adds the scores' product to the Hessian and takes it off again.
-        let cancelled = 4.0 * f64::EPSILON * (exact.eps1 * exact.eps2).abs();
-        for (part, found, exact, rounding) in [
-            ("value", found.value, exact.re, 0.0),
-            ("slope", found.gradient[i], exact.eps1, 0.0),
-            (
-                "curvature",
-                found.hessian[(i, j)],
-                exact.eps1eps2,
-                cancelled,
-            ),
+        for (part, found, exact) in [
+            ("value", found.value, exact.re),
+            ("slope", found.gradient[i], exact.eps1),
+            ("curvature", found.hessian[(i, j)], exact.eps1eps2),
         ] {
             let what = format!("the {part} in {}, {} of {what}", names[i], names[j]);
-            assert_within(
-                &what,
-                found,
-                exact,
-                tolerance * (1.0 + exact.abs()) + rounding,
-            );
+            assert_within(&what, found, exact, tolerance * (1.0 + exact.abs()));
         }
     }
 }
