@@ -6,7 +6,7 @@ use simlik::sml::Estimator;
 
 use crate::default_fit::check_model;
 use crate::references::Case;
-use crate::support::assert_within;
+use crate::support::assert_same_fit;
 
 /// Each person's rows, as the outcome and the regressors; `intercept` is a column of ones.
 fn people(case: &Case, outcome: &str, regressors: &[&str]) -> Vec<Vec<(f64, Vec<f64>)>> {
@@ -116,14 +116,5 @@ fn electricity_as_a_closure_is_the_built_in_model() {
         estimator.fit(&custom.unwrap()).unwrap(),
         estimator.fit(&case.mixed_logit()).unwrap(),
     );
-    assert_within(
-        "log likelihood",
-        ours.log_likelihood(),
-        theirs.log_likelihood(),
-        1e-8,
-    );
-    for (ours, theirs) in ours.parameters().iter().zip(theirs.parameters()) {
-        assert_within(&ours.name, ours.estimate, theirs.estimate, 1e-8);
-        assert_within(&ours.name, ours.std_error, theirs.std_error, 1e-8);
-    }
+    assert_same_fit(&ours, &theirs);
 }

@@ -6,6 +6,7 @@ use simlik::models::{Coefficients, MixedLogit};
 use simlik::sml::{Covariance, Estimator};
 
 use crate::default_fit::check_model;
+use crate::inference::WILLINGNESS_TO_PAY;
 use crate::references::{Case, table};
 use crate::support::{assert_relative, assert_within, long};
 
@@ -87,14 +88,8 @@ fn willingness_to_pay_space_is_the_plain_logit_in_other_terms() {
         .and_then(|fit| fit.with_covariance(Covariance::Hessian))
         .unwrap();
     assert_within("log likelihood", fit.log_likelihood(), -4958.649119, 1e-6);
-    for (name, estimate, std_error) in [
-        ("cl", -0.173215, 0.013818),
-        ("loc", 2.306748, 0.101586),
-        ("wk", 1.592226, 0.080447),
-        ("tod", -8.737230, 0.077294),
-        ("seas", -9.340645, 0.093025),
-        ("scale", 0.625228, 0.023222),
-    ] {
+    let scale = ("scale", 0.625228, 0.023222);
+    for (name, estimate, std_error) in WILLINGNESS_TO_PAY.into_iter().chain([scale]) {
         let found = fit.parameter(name).unwrap();
         assert_within(name, found.estimate, estimate, 1e-6);
         assert_within(name, found.std_error, std_error, 1e-6);

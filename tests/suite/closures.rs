@@ -7,7 +7,7 @@ use simlik::sml::{Covariance, Criterion, Estimator, Latent, ParameterSpec, check
 
 use crate::support::design::Shape;
 use crate::support::user_model::UserModel;
-use crate::support::{assert_relative, assert_within, long, refused};
+use crate::support::{assert_relative, assert_same_fit, assert_within, long, refused};
 
 fn one_normal() -> Coefficients {
     Coefficients::new().normal(["a"])
@@ -71,16 +71,7 @@ fn a_logit_closure_is_the_built_in_model_under_every_distribution() {
             estimator.fit(&custom).unwrap(),
             estimator.fit(&built_in).unwrap(),
         );
-        assert_within(
-            "log likelihood",
-            ours.log_likelihood(),
-            theirs.log_likelihood(),
-            1e-8,
-        );
-        for (ours, theirs) in ours.parameters().iter().zip(theirs.parameters()) {
-            assert_within(&ours.name, ours.estimate, theirs.estimate, 1e-8);
-            assert_within(&ours.name, ours.std_error, theirs.std_error, 1e-8);
-        }
+        assert_same_fit(&ours, &theirs);
     }
 }
 

@@ -13,7 +13,7 @@ use simlik::models::{Coefficients, RandomEffects};
 use simlik::nalgebra::{DMatrix, DVector};
 use simlik::sml::{Estimator, Fit};
 
-use crate::support::{assert_within, refused, shuffled};
+use crate::support::{assert_recovers, assert_within, refused, shuffled};
 
 pub const TOBIT: Family = Tobit {
     lower: -0.5,
@@ -103,21 +103,8 @@ fn fit(format: PanelFormat, family: Family, coefficients: &Coefficients) -> Resu
     Estimator::new().fit(&RandomEffects::new(&panel, family, coefficients.clone())?)
 }
 
-fn estimates(fit: &Fit) -> Vec<f64> {
-    fit.parameters().iter().map(|p| p.estimate).collect()
-}
-
 fn assert_near(fit: &Fit, truth: &[(&str, f64)]) {
-    for &(name, value) in truth {
-        let found = fit.parameter(name).unwrap();
-        assert!(found.std_error < 0.15, "{name} is too vague to test: {fit}");
-        assert_within(
-            &format!("{fit}\n{name}"),
-            found.estimate,
-            value,
-            4.0 * found.std_error,
-        );
-    }
+    assert_recovers(fit, truth, 0.15);
 }
 
 #[test]
@@ -245,8 +232,11 @@ fn a_frontier_with_the_wrong_skew_ends_at_least_squares() {
 fn the_order_of_the_rows_changes_no_bit() {
     for family in [Logit, NegativeBinomial, OrderedProbit, TOBIT] {
         let (table, coefficients, _) = simulated(family, 40);
-        let [first, second] = [shuffled(&table, 1), table]
-            .map(|table| estimates(&fit(format(&table, family), family, &coefficients).unwrap()));
+        let [first, second] = [shuffled(&table, 1), table].map(|table| {
+            fit(format(&table, family), family, &coefficients)
+                .unwrap()
+                .estimates()
+        });
         assert_eq!(first, second, "{family:?}");
     }
 }
@@ -298,7 +288,7 @@ fn cuts(cells: &[&str], levels: &[&str]) -> Result<Vec<f64>> {
     if !levels.is_empty() {
         format = format.levels(levels);
     }
-    Ok(estimates(&fit(format, OrderedLogit, &Coefficients::new())?))
+    Ok(fit(format, OrderedLogit, &Coefficients::new())?.estimates())
 }
 
 /// The three categories have one, two and three rows.
@@ -388,14 +378,13 @@ fn an_exposure_hides_no_column() {
     let (table, ..) = simulated(Poisson, 20);
     let table = with(&table, "ln(n)", table.numbers("x").unwrap().to_vec());
     let [first, second] = ["x", "ln(n)"].map(|name| {
-        estimates(
-            &fit(
-                format(&table, Poisson),
-                Poisson,
-                &Coefficients::new().fixed([name]),
-            )
-            .unwrap(),
+        fit(
+            format(&table, Poisson),
+            Poisson,
+            &Coefficients::new().fixed([name]),
         )
+        .unwrap()
+        .estimates()
     });
     assert_eq!(first, second);
 }

@@ -4,8 +4,8 @@ use simlik::data::Choices;
 use simlik::models::{Coefficients, LogitBuilder, MixedLogit};
 use simlik::sml::{Estimator, Fit};
 
-use crate::support::assert_within;
 use crate::support::design::{Shape, unanswered};
+use crate::support::{assert_recovers, assert_within};
 
 type Options = fn(LogitBuilder) -> LogitBuilder;
 type Truth<'a> = &'a [(&'a str, f64)];
@@ -50,16 +50,7 @@ fn simulated(
 }
 
 fn assert_near(fit: &Fit, truth: Truth) {
-    for &(name, value) in truth {
-        let found = fit.parameter(name).unwrap();
-        assert!(found.std_error < 0.3, "{name} is too vague to test: {fit}");
-        assert_within(
-            &format!("{fit}\n{name}"),
-            found.estimate,
-            value,
-            4.0 * found.std_error,
-        );
-    }
+    assert_recovers(fit, truth, 0.3);
 }
 
 fn recover(coefficients: Coefficients, options: Options, answer: Answer, truth: Truth) {

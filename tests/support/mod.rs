@@ -12,6 +12,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use simlik::Result;
 use simlik::data::{Choices, LongFormat, Table};
+use simlik::sml::Fit;
 
 /// Runs `job` on a pool of its own.
 pub fn on_threads<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> T {
@@ -79,6 +80,39 @@ pub fn assert_within(what: &str, value: f64, expected: f64, tolerance: f64) {
 #[track_caller]
 pub fn assert_relative(what: &str, value: f64, expected: f64, tolerance: f64) {
     assert_within(what, value, expected, tolerance * expected.abs());
+}
+
+/// Asserts the same log likelihood, estimates and standard errors.
+#[track_caller]
+pub fn assert_same_fit(ours: &Fit, theirs: &Fit) {
+    assert_within(
+        "log likelihood",
+        ours.log_likelihood(),
+        theirs.log_likelihood(),
+        1e-8,
+    );
+    for (ours, theirs) in ours.parameters().iter().zip(theirs.parameters()) {
+        assert_within(&ours.name, ours.estimate, theirs.estimate, 1e-8);
+        assert_within(&ours.name, ours.std_error, theirs.std_error, 1e-8);
+    }
+}
+
+/// Asserts that each estimate is within four standard errors of the truth, and each error below `vague`.
+#[track_caller]
+pub fn assert_recovers(fit: &Fit, truth: &[(&str, f64)], vague: f64) {
+    for &(name, value) in truth {
+        let found = fit.parameter(name).unwrap();
+        assert!(
+            found.std_error < vague,
+            "{name} is too vague to test: {fit}"
+        );
+        assert_within(
+            &format!("{fit}\n{name}"),
+            found.estimate,
+            value,
+            4.0 * found.std_error,
+        );
+    }
 }
 
 /// The root mean square.
