@@ -31,4 +31,5 @@ pub(crate) use people::{Categories, People};
 pub use sample::Sample;
 pub(crate) use sample::Weighting;
 pub use table::Table;
+pub(crate) use table::owned;
 pub use wide::WideFormat;

@@ -1,6 +1,7 @@
 //! A model's coefficients, and how each varies across people.
 
 use super::distribution::Distribution;
+use crate::data::owned;
 
 /// The coefficients of a model, in the order declared, each with its distribution across people.
 ///
@@ -116,7 +117,7 @@ impl Coefficients {
 
     /// Does so for one block of coefficients or error components, which is independent of the rest.
     pub fn correlated_among(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.blocks.push(owned(names).collect());
+        self.blocks.push(owned(names));
         self
     }
 
@@ -127,7 +128,9 @@ impl Coefficients {
         name: impl AsRef<str>,
         traits: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        let shifts = owned(traits).map(|column| (name.as_ref().to_owned(), column));
+        let shifts = owned(traits)
+            .into_iter()
+            .map(|column| (name.as_ref().to_owned(), column));
         self.shifts.extend(shifts);
         self
     }
@@ -165,8 +168,7 @@ impl Coefficients {
         alternatives: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
         let name = name.as_ref();
-        self.groups
-            .push((name.into(), owned(alternatives).collect()));
+        self.groups.push((name.into(), owned(alternatives)));
         self.normal([name])
     }
 
@@ -200,13 +202,7 @@ impl Coefficients {
         distribution: Distribution,
     ) -> Self {
         self.declared
-            .extend(owned(names).map(|name| (name, distribution)));
+            .extend(owned(names).into_iter().map(|name| (name, distribution)));
         self
     }
-}
-
-pub(super) fn owned(
-    names: impl IntoIterator<Item = impl AsRef<str>>,
-) -> impl Iterator<Item = String> {
-    names.into_iter().map(|name| name.as_ref().to_owned())
 }

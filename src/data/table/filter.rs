@@ -156,6 +156,6 @@ impl Table {
     }
 }
 
-pub(in crate::data) fn owned(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+pub(crate) fn owned(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     names.into_iter().map(|name| name.as_ref().into()).collect()
 }

@@ -13,7 +13,7 @@ use super::column::{Column, Flaw, MISSING};
 use super::read::{self, Source};
 use super::{NumberCell, TextCell};
 use crate::{Error, Result};
-pub(super) use filter::owned;
+pub(crate) use filter::owned;
 
 /// The most columns of a table.
 pub(super) const MAX_COLUMNS: usize = 100_000;

@@ -6,11 +6,10 @@ use super::MixedLogit;
 use super::linear::Linear;
 use super::scaled::Scaled;
 use super::utility::{Assignment, Utility};
-use crate::data::{Answer, Choices};
+use crate::data::{Answer, Choices, owned};
 use crate::mc::DEFAULT_SEED;
 use crate::models::Coefficients;
 use crate::models::classes::{Classes, Membership};
-use crate::models::coefficients::owned;
 use crate::models::declaration::Declaration;
 use crate::models::design::{Design, Regressor, Source};
 use crate::models::kernel::{Kernel, Population};
@@ -88,8 +87,7 @@ impl LogitBuilder {
         name: impl Into<String>,
         alternatives: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        self.nests
-            .push((name.into(), owned(alternatives).collect()));
+        self.nests.push((name.into(), owned(alternatives)));
         self
     }
 

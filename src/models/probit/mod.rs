@@ -13,14 +13,13 @@ use std::sync::Arc;
 
 use self::ghk::Ghk;
 use super::Coefficients;
-use super::coefficients::owned;
 use super::declaration::Declaration;
 use super::design::{Design, Source};
 use super::kernel::Population;
 use super::logit::Linear;
 use super::mixed::{Mixed, model_by_mixing};
 use super::mixing::Mixing;
-use crate::data::{Answer, Choices};
+use crate::data::{Answer, Choices, owned};
 use crate::sml::{Derived, Description, Model};
 use crate::{Error, Result};
 
@@ -94,11 +93,7 @@ impl Probit {
         coefficients: Coefficients,
         alternatives: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self> {
-        Self::build(
-            choices,
-            &coefficients,
-            Errors::InOrder(owned(alternatives).collect()),
-        )
+        Self::build(choices, &coefficients, Errors::InOrder(owned(alternatives)))
     }
 
     /// A probit whose errors are independent with variance ½, so that their differences have

@@ -211,8 +211,14 @@ impl Fit {
     ///
     /// When there is none; the message lists the names.
     pub fn parameter(&self, name: &str) -> Result<Parameter> {
+        Ok(self.find(name)?.1.clone())
+    }
+
+    /// The same, with its position among the parameters and then the derived ones.
+    pub(super) fn find(&self, name: &str) -> Result<(usize, &Parameter)> {
         let all: Vec<_> = self.parameters.iter().chain(&self.derived).collect();
-        Ok(all[spec::position(all.iter().map(|parameter| parameter.name.as_str()), name)?].clone())
+        let position = spec::position(all.iter().map(|one| one.name.as_str()), name)?;
+        Ok((position, all[position]))
     }
 
     /// θ̂.

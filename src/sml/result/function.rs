@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::sml::{Fit, Parameter, Status, spec};
+use crate::sml::{Fit, Parameter, Status};
 use crate::{Error, Result};
 
 /// Named parameters as functions of θ, in which a derived one is taken to be linear.
@@ -15,10 +15,9 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn new(fit: &Fit, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let all: Vec<_> = fit.parameters.iter().chain(&fit.derived).collect();
-        let find = |name: &str| spec::position(all.iter().map(|one| one.name.as_str()), name);
-        let positions = names.into_iter().map(|name| find(name.as_ref()));
-        let positions = positions.collect::<Result<Vec<_>>>()?;
+        let found = names.into_iter().map(|name| fit.find(name.as_ref()));
+        let (positions, parameters): (Vec<usize>, Vec<&Parameter>) =
+            found.collect::<Result<_>>()?;
         if positions.is_empty() {
             return Err(Error::invalid("the function", "it names no parameter"));
         }
@@ -28,8 +27,8 @@ impl Arguments {
             None => f64::from(positions[row] == p),
         };
         Ok(Self {
-            parameters: positions.iter().map(|&p| all[p].clone()).collect(),
-            values: DVector::from_fn(rows, |row, _| all[positions[row]].estimate),
+            values: DVector::from_fn(rows, |row, _| parameters[row].estimate),
+            parameters: parameters.into_iter().cloned().collect(),
             jacobian: DMatrix::from_fn(rows, count, slope),
             theta: DVector::from_vec(fit.estimates()),
         })
