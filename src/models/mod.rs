@@ -1,5 +1,6 @@
 //! Models: a distribution of [`Coefficients`] mixed over one person's likelihood, ours or yours.
 
+mod choice;
 mod cholesky;
 mod classes;
 mod coefficients;

@@ -210,9 +210,4 @@ impl Description {
         self.sizes.push((count, of.into()));
         self
     }
-
-    pub(crate) fn null_log_likelihood(mut self, value: f64) -> Self {
-        self.null_log_likelihood = Some(value);
-        self
-    }
 }

@@ -8,12 +8,12 @@ use super::scaled::Scaled;
 use super::utility::{Assignment, Utility};
 use crate::data::{Answer, Choices, owned};
 use crate::mc::DEFAULT_SEED;
-use crate::models::Coefficients;
 use crate::models::classes::{Classes, Membership};
 use crate::models::declaration::Declaration;
-use crate::models::design::{Design, Regressor, Source};
+use crate::models::design::Regressor;
 use crate::models::kernel::{Kernel, Population};
 use crate::models::mixing::Mixing;
+use crate::models::{Coefficients, choice};
 use crate::sml::{Description, ParameterSpec};
 use crate::{Error, Result};
 
@@ -125,15 +125,7 @@ impl LogitBuilder {
                 coefficients = coefficients.positive([SCALE]);
             }
         }
-        let source = Source {
-            people: &choices.people,
-            alternative: Some(choices.alternative_column()),
-            reserved,
-        };
-        let (design, mut declarations) = Design::new(&source, &coefficients)?;
-        if declarations.is_empty() {
-            return Err(Error::invalid("the coefficients", "none is declared"));
-        }
+        let (design, mut declarations) = choice::design(choices, &coefficients, reserved)?;
         let utility = Utility {
             scale: design
                 .names
@@ -148,10 +140,8 @@ impl LogitBuilder {
         mixing.read_traits(|name| choices.people.trait_values(name))?;
 
         let linear = Linear::new(choices, &utility.design)?;
-        let mut description = Description::new(self.title(mixing.dimension > 0))
-            .size(choices.people(), "people")
-            .size(choices.situations(), "choice situations")
-            .null_log_likelihood(linear.null_log_likelihood);
+        let title = self.title(mixing.dimension > 0);
+        let mut description = choice::describe(&title, choices, linear.null_log_likelihood);
         self.specify(&utility, &mut description);
         let population = Population::new(&choices.people, linear.picks(), description);
         let mut kernel: Arc<dyn Kernel> = match utility.is_linear() {

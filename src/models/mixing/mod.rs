@@ -99,7 +99,7 @@ impl Mixing {
             mixing.add_loadings(k)?;
         }
         if mixing.parameters.is_empty() {
-            return Err(Error::invalid("the coefficients", "none is declared"));
+            return Err(none_declared());
         }
         Ok(mixing)
     }
@@ -297,6 +297,10 @@ impl Mixing {
             values.map_or(f64::NAN, |values| values[person])
         })
     }
+}
+
+pub(super) fn none_declared() -> Error {
+    Error::invalid("the coefficients", "none is declared")
 }
 
 pub(super) fn too_many() -> Error {

@@ -12,15 +12,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use self::ghk::Ghk;
-use super::Coefficients;
 use super::declaration::Declaration;
-use super::design::{Design, Source};
+use super::design::Design;
 use super::kernel::Population;
 use super::logit::Linear;
 use super::mixed::{Mixed, model_by_mixing};
 use super::mixing::Mixing;
+use super::{Coefficients, choice};
 use crate::data::{Answer, Choices, owned};
-use crate::sml::{Derived, Description, Model};
+use crate::sml::{Derived, Model};
 use crate::{Error, Result};
 
 /// The most alternatives in one situation. A draw's cost grows with their square.
@@ -108,25 +108,15 @@ impl Probit {
 
     fn build(choices: &Choices, coefficients: &Coefficients, errors: Errors) -> Result<Self> {
         check_situations(choices)?;
-        let source = Source {
-            people: &choices.people,
-            alternative: Some(choices.alternative_column()),
-            reserved: Vec::new(),
-        };
-        let (design, mut declarations) = Design::new(&source, coefficients)?;
-        if declarations.is_empty() {
-            return Err(Error::invalid("the coefficients", "none is declared"));
-        }
+        let (design, mut declarations) = choice::design(choices, coefficients, Vec::new())?;
         let order = match errors {
             Errors::InDefaultOrder => Some(order::by_constants(choices, &design, &declarations)?),
             Errors::InOrder(names) => Some(order::as_named(choices, &names)?),
             Errors::Independent => None,
         };
         let logit = Linear::new(choices, &design)?;
-        let mut description = Description::new("Multinomial probit")
-            .size(choices.people(), "people")
-            .size(choices.situations(), "choice situations")
-            .null_log_likelihood(logit.null_log_likelihood);
+        let mut description =
+            choice::describe("Multinomial probit", choices, logit.null_log_likelihood);
         description.specification = ["probit".into()]
             .into_iter()
             .chain(coefficients.specification())
@@ -214,8 +204,8 @@ fn check_situations(choices: &Choices) -> Result<()> {
 }
 
 model_by_mixing!(impl Model for Probit {
-fn derived(&self, theta: &[f64]) -> Vec<Derived> {
-    [self.mixed().derived(theta), self.ghk.covariance.derived(theta, self.first_element())].concat()
-}
-
+    fn derived(&self, theta: &[f64]) -> Vec<Derived> {
+        let errors = self.ghk.covariance.derived(theta, self.first_element());
+        [self.mixed().derived(theta), errors].concat()
+    }
 });
