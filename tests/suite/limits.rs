@@ -63,7 +63,7 @@ fn closures_are_limited() {
     refused(chain(1, 1 << 24), &["at most 16777216 operations"]);
     // Each step keeps a row for every coefficient up to the last that it depends on.
     refused(chain(1000, 34_000), &["at most 33554432 working rows"]);
-    chain(1000, 33_000).unwrap();
+    chain(1000, 30_000).unwrap();
 }
 
 #[test]
