@@ -138,13 +138,23 @@ fn check(family: Family, rows: &[Row], theta: &[(&str, f64)], draws: usize, tole
             &[only] => only,
             terms => log_sum_exp(terms) - (terms.len() as f64).ln(),
         };
-        for (part, found, exact) in [
-            ("value", found.value, exact.re),
-            ("slope", found.gradient[i], exact.eps1),
-            ("curvature", found.hessian[(i, j)], exact.eps1eps2),
+        // A narrow probit category's curvature divides the rounding of its mean by its width.
+        let rounding = match family {
+            OrderedProbit => 4.0 * f64::EPSILON * (exact.eps1 * exact.eps2).abs(),
+            _ => 0.0,
+        };
+        for (part, found, exact, rounding) in [
+            ("value", found.value, exact.re, 0.0),
+            ("slope", found.gradient[i], exact.eps1, 0.0),
+            ("curvature", found.hessian[(i, j)], exact.eps1eps2, rounding),
         ] {
             let what = format!("the {part} in {}, {} of {what}", names[i], names[j]);
-            assert_within(&what, found, exact, tolerance * (1.0 + exact.abs()));
+            assert_within(
+                &what,
+                found,
+                exact,
+                tolerance * (1.0 + exact.abs()) + rounding,
+            );
         }
     }
 }
