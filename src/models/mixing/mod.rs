@@ -99,7 +99,7 @@ impl Mixing {
             mixing.add_loadings(k)?;
         }
         if mixing.parameters.is_empty() {
-            return Err(Error::invalid("the coefficients", "none is declared"));
+            return Err(none_declared());
         }
         Ok(mixing)
     }
@@ -299,7 +299,17 @@ impl Mixing {
     }
 }
 
+pub(super) fn none_declared() -> Error {
+    Error::invalid("the coefficients", "none is declared")
+}
+
 pub(super) fn too_many() -> Error {
-    let cause = format!("they need more than {MAX_PARAMETERS} parameters");
-    Error::invalid("the coefficients", cause)
+    too_many_in("the coefficients")
+}
+
+pub(super) fn too_many_in(what: &str) -> Error {
+    Error::invalid(
+        what,
+        format!("they need more than {MAX_PARAMETERS} parameters"),
+    )
 }
