@@ -69,13 +69,12 @@ pub fn growth() -> Result<String> {
 }
 
 fn cells(name: &str, size: usize) -> Result<String> {
-    let usages = [
-        measure(name, size)?,
-        measure(name, 10 * size)?,
-        measure(name, 100 * size)?,
-    ];
-    let times = usages.each_ref().map(|usage| usage.seconds);
-    let peaks = usages.map(|usage| usage.bytes / 1e6);
+    let (mut times, mut peaks) = ([f64::INFINITY; 3], [0.0; 3]);
+    // The sizes take turns, so that each meets the machine at its best.
+    for step in (0..3).cycle().take(9) {
+        let usage = measure(name, size * 10usize.pow(step as u32))?;
+        (times[step], peaks[step]) = (times[step].min(usage.seconds), usage.bytes / 1e6);
+    }
     let steps = |[a, b, c]: [f64; 3]| format!("{:.1}×, {:.1}×", b / a, c / b);
     Ok(format!(
         "{} | {} | {} | {}",

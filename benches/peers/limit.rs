@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::cases::Result;
-use crate::timing::seconds;
+use crate::timing::fastest;
 
 const LANES: usize = 8;
 const RIVALS: usize = 3;
@@ -82,7 +82,7 @@ fn peak_rate<S: Simd>(simd: S) -> Result<f64> {
 
 fn rate<S: Simd, const N: usize>(simd: S) -> Result<f64> {
     const STEPS: usize = 1 << 22;
-    let time = seconds(21, |_| {
+    let time = fastest(101, || {
         Ok(simd.vectorize(
             #[inline(always)]
             || {

@@ -7,7 +7,7 @@ use simlik::sml::{Criterion, Estimator, Model};
 
 use crate::cases::{Case, Result};
 use crate::limit;
-use crate::timing::{duration, on_threads, seconds};
+use crate::timing::{duration, fastest, on_threads};
 
 const DRAWS: usize = 500;
 const PREDICTION_DRAWS: usize = 512;
@@ -26,11 +26,11 @@ pub fn passes() -> Result<String> {
         let theta = fit.estimates();
         let time = |draws, pass, threads| {
             let criterion = Criterion::new(&model, draws, DEFAULT_SEED)?;
-            let run = |_| match pass {
+            let run = || match pass {
                 "gradient" => criterion.value_and_gradient(&theta).map(drop),
                 _ => criterion.evaluate(&theta).map(drop),
             };
-            on_threads(threads, || seconds(51, run))
+            on_threads(threads, || fastest(201, run))
         };
         for pass in ["gradient", "Hessian"] {
             let on = |threads| time(Draws::halton(DRAWS), pass, threads);
@@ -47,7 +47,7 @@ pub fn passes() -> Result<String> {
             }
         }
         let fitted = model.fitted(&fit)?.draws(PREDICTION_DRAWS);
-        let predict = on_threads(1, || seconds(21, |_| fitted.predict()))?;
+        let predict = on_threads(1, || fastest(51, || fitted.predict()))?;
         let over = |pass| time(Draws::sobol(PREDICTION_DRAWS), pass, 1).map(|time| predict / time);
         writeln!(
             predictions,

@@ -29,6 +29,11 @@ pub fn seconds<T>(runs: u64, job: impl Fn(u64) -> simlik::Result<T>) -> Result<f
     Ok(median(times))
 }
 
+/// The least time of the job's runs: the one that other users of the machine disturbed least.
+pub fn fastest<T>(runs: u64, job: impl Fn() -> simlik::Result<T>) -> Result<f64> {
+    (0..runs).try_fold(f64::INFINITY, |least, _| Ok(least.min(once(&job)?.0)))
+}
+
 /// The time and the result of one run.
 pub fn once<T>(job: impl FnOnce() -> simlik::Result<T>) -> simlik::Result<(f64, T)> {
     let start = Instant::now();

@@ -73,9 +73,9 @@ impl Estimates {
             })
         };
         // Differences along the covariance's axes give the gradient's and the Hessian's parts.
-        let axes = self.moments.correlation().symmetric_eigen();
+        let (variances, axes) = super::eigen(self.moments.correlation());
         let (value, mut bias, mut std_error) = (at(&DVector::zeros(means.len()))?, 0.0, 0f64);
-        for (axis, variance) in axes.eigenvectors.column_iter().zip(&axes.eigenvalues) {
+        for (axis, variance) in axes.column_iter().zip(&variances) {
             let step = axis * variance.max(0.0).sqrt();
             let (above, below) = (at(&step)? - value, at(&-step)? - value);
             bias += 0.5 * (above + below);

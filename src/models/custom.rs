@@ -7,7 +7,7 @@ use super::declaration::Declaration;
 use super::design::Change;
 use super::fitted::{Fitted, Quantity, Response};
 use super::kernel::{Inputs, Kernel, Outputs, Population};
-use super::mixed::{Mixed, model_by_mixing};
+use super::mixed::model_by_mixing;
 use super::mixing::Mixing;
 use super::tape::{self, Real, Tape};
 use crate::data::{Sample, Table};
@@ -141,17 +141,9 @@ impl Custom {
             Arc::new(Recorded(tapes)),
         )
     }
-
-    fn mixed(&self) -> Mixed<'_> {
-        Mixed {
-            mixing: &self.mixing,
-            kernel: &*self.kernel,
-            population: &self.population,
-        }
-    }
 }
 
-model_by_mixing!(impl Model for Custom {
+model_by_mixing!(impl Model for Custom, by kernel {
     fn derived(&self, theta: &[f64]) -> Vec<Derived> {
         self.mixed().derived(theta)
     }

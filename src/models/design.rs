@@ -101,7 +101,7 @@ impl Design {
     /// The design, and a declaration for each of its regressors.
     pub fn new(source: &Source, coefficients: &Coefficients) -> Result<(Self, Vec<Declaration>)> {
         if coefficients.declared.len() > MAX_PARAMETERS {
-            return Err(super::mixing::too_many());
+            return Err(super::mixing::too_many("the coefficients"));
         }
         // The names that are not columns. A stem has no regressor of its own.
         let mut special: HashMap<String, Option<Regressor>> = HashMap::new();

@@ -132,10 +132,20 @@ impl Model for Mixed<'_> {
     }
 }
 
-/// Implements [`Model`] for a type whose method `mixed()` gives its [`Mixed`]. The braces hold
-/// `derived`, and any other method that it leaves to the type.
+/// Implements [`Model`] for a type with a `mixing`, a `population` and the named kernel. The braces
+/// hold `derived`, and any other method that it leaves to the type.
 macro_rules! model_by_mixing {
-    (impl Model for $model:ty { $($own:item)* }) => {
+    (impl Model for $model:ty, by $kernel:ident { $($own:item)* }) => {
+        impl $model {
+            fn mixed(&self) -> $crate::models::mixed::Mixed<'_> {
+                $crate::models::mixed::Mixed {
+                    mixing: &self.mixing,
+                    kernel: &*self.$kernel,
+                    population: &self.population,
+                }
+            }
+        }
+
         impl Model for $model {
             $($own)*
             fn observations(&self) -> usize {

@@ -1,6 +1,7 @@
 //! A default fit that has no ordinary maximum names the cause and the parameters.
 
 use simlik::data::Table;
+use simlik::mc::Draws;
 use simlik::models::{Coefficients, MixedLogit};
 use simlik::sml::{Estimator, Fit, Model, ParameterSpec, Status, Stop};
 use simlik::{Error, Result};
@@ -240,5 +241,11 @@ fn a_spread_that_grows_without_limit_is_never_a_success() {
     let model = MixedLogit::new(&choices, Coefficients::new().normal(["alt"])).unwrap();
     for seed in 0..5 {
         carried(Estimator::new().seed(seed).max_draws(4096).fit(&model));
+        carried(
+            Estimator::new()
+                .seed(seed)
+                .draws(Draws::sobol(500))
+                .fit(&model),
+        );
     }
 }

@@ -1,14 +1,13 @@
 //! Adding up the integrand over sets of points, in parallel and in a fixed order.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use super::Integrator;
 use super::batch::{BLOCK, Batch, Integrand};
 use super::tails::{DECISIVE, Extremes};
 use crate::Result;
 use crate::mc::moments::JointMoments;
-use crate::mc::{Draws, Proposal, Sampler};
+use crate::mc::{Draws, Pool, Proposal, Sampler};
 use crate::simd::{
     self, LANES, Rows, Select, SimdBase, load, splat, vectorized, vectors, vectors_mut,
 };
@@ -58,7 +57,7 @@ pub(super) struct Job<'a> {
     integrand: Integrand<'a>,
     draws: Draws,
     proposal: Option<Proposal>,
-    idle: Mutex<Vec<Workspace>>,
+    workspaces: Pool<Workspace>,
 }
 
 impl<'a> Job<'a> {
@@ -72,7 +71,7 @@ impl<'a> Job<'a> {
             integrand,
             draws,
             proposal,
-            idle: Mutex::default(),
+            workspaces: Pool::default(),
         })
     }
 
@@ -170,17 +169,26 @@ impl<'a> Job<'a> {
     }
 
     fn tally(&self, sampler: &Sampler, replicate: u64, points: Range<usize>) -> Result<Tally> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut workspace = idle().pop().unwrap_or_else(|| Workspace {
-            proposal: self.proposal.clone(),
-            ..Workspace::default()
-        });
+        self.workspaces
+            .lend(|workspace| self.tally_in(workspace, sampler, replicate, points))
+    }
+
+    fn tally_in(
+        &self,
+        workspace: &mut Workspace,
+        sampler: &Sampler,
+        replicate: u64,
+        points: Range<usize>,
+    ) -> Result<Tally> {
+        if workspace.proposal.is_none() {
+            workspace.proposal.clone_from(&self.proposal);
+        }
         let Workspace {
             batch,
             terms,
             logs,
             proposal,
-        } = &mut workspace;
+        } = workspace;
         let Self {
             integrator,
             integrand,
@@ -216,9 +224,7 @@ impl<'a> Job<'a> {
             if is_weighted { terms.width() } else { 0 },
             f64::NEG_INFINITY,
         );
-        let tally = self.summarise(terms, logs, points.len());
-        idle().push(workspace);
-        Ok(tally)
+        Ok(self.summarise(terms, logs, points.len()))
     }
 
     fn summarise(&self, terms: &mut Rows, logs: &[f64], count: usize) -> Tally {

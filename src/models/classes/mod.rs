@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::declaration::Declaration;
 use super::kernel::Kernel;
-use super::mixing::too_many_in;
+use super::mixing::too_many;
 use crate::sml::{MAX_PARAMETERS, ParameterSpec};
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ impl Membership {
             0 => "there must be at least one",
             _ if self.starts == 0 => "they need at least one start",
             count if count.saturating_mul(each.len()) > MAX_PARAMETERS => {
-                return Err(too_many_in("the classes"));
+                return Err(too_many("the classes"));
             }
             _ => return Ok(self.replicate(&each)),
         };

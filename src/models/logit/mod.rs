@@ -17,7 +17,7 @@ use self::utility::Utility;
 use super::Coefficients;
 use super::classes::Classes;
 use super::kernel::{Kernel, Population};
-use super::mixed::{Mixed, model_by_mixing};
+use super::mixed::model_by_mixing;
 use super::mixing::Mixing;
 use crate::Result;
 use crate::data::Choices;
@@ -71,17 +71,9 @@ impl MixedLogit {
     pub fn builder(choices: &Choices, coefficients: Coefficients) -> LogitBuilder {
         LogitBuilder::new(choices, coefficients)
     }
-
-    fn mixed(&self) -> Mixed<'_> {
-        Mixed {
-            mixing: &self.mixing,
-            kernel: &*self.kernel,
-            population: &self.population,
-        }
-    }
 }
 
-model_by_mixing!(impl Model for MixedLogit {
+model_by_mixing!(impl Model for MixedLogit, by kernel {
     fn derived(&self, theta: &[f64]) -> Vec<Derived> {
         [self.mixed().derived(theta), self.classes.shares(self.mixed(), theta)].concat()
     }

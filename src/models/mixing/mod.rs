@@ -193,7 +193,7 @@ impl Mixing {
     ) -> Result<()> {
         let parameter = self.parameters.len();
         if parameter == MAX_PARAMETERS {
-            return Err(too_many());
+            return Err(too_many("the coefficients"));
         }
         if self.parameters.iter().any(|other| other.name == spec.name) {
             let place = format!("parameter `{}`", spec.name);
@@ -303,11 +303,7 @@ pub(super) fn none_declared() -> Error {
     Error::invalid("the coefficients", "none is declared")
 }
 
-pub(super) fn too_many() -> Error {
-    too_many_in("the coefficients")
-}
-
-pub(super) fn too_many_in(what: &str) -> Error {
+pub(super) fn too_many(what: &str) -> Error {
     Error::invalid(
         what,
         format!("they need more than {MAX_PARAMETERS} parameters"),

@@ -14,7 +14,7 @@ use super::declaration::{Declaration, refusal};
 use super::design::{Design, Regressor, Source};
 use super::distribution::Distribution;
 use super::kernel::Population;
-use super::mixed::{Mixed, model_by_mixing};
+use super::mixed::model_by_mixing;
 use super::mixing::{Coefficient, Mixing};
 use crate::data::Panel;
 use crate::sml::{Derived, Description, Model};
@@ -181,14 +181,6 @@ impl RandomEffects {
         })?;
         Ok(column)
     }
-
-    fn mixed(&self) -> Mixed<'_> {
-        Mixed {
-            mixing: &self.mixing,
-            kernel: &*self.kernel,
-            population: &self.population,
-        }
-    }
 }
 
 /// A fixed coefficient on a variable that is constant within people shifts a normal intercept.
@@ -234,7 +226,7 @@ fn centre(declaration: &mut Declaration, family: Family) -> Result<()> {
     Ok(())
 }
 
-model_by_mixing!(impl Model for RandomEffects {
+model_by_mixing!(impl Model for RandomEffects, by kernel {
     fn derived(&self, theta: &[f64]) -> Vec<Derived> {
         self.mixed().derived(theta)
     }

@@ -16,7 +16,7 @@ use super::declaration::Declaration;
 use super::design::Design;
 use super::kernel::Population;
 use super::logit::Linear;
-use super::mixed::{Mixed, model_by_mixing};
+use super::mixed::model_by_mixing;
 use super::mixing::Mixing;
 use super::{Coefficients, choice};
 use crate::data::{Answer, Choices, owned};
@@ -177,14 +177,6 @@ impl Probit {
         let regressors = &self.mixing.coefficients[..self.ghk.regressors];
         regressors.iter().filter_map(|one| one.mean()).count()
     }
-
-    fn mixed(&self) -> Mixed<'_> {
-        Mixed {
-            mixing: &self.mixing,
-            kernel: &*self.ghk,
-            population: &self.population,
-        }
-    }
 }
 
 fn check_situations(choices: &Choices) -> Result<()> {
@@ -203,7 +195,7 @@ fn check_situations(choices: &Choices) -> Result<()> {
     Err(Error::invalid("the choice data", cause))
 }
 
-model_by_mixing!(impl Model for Probit {
+model_by_mixing!(impl Model for Probit, by ghk {
     fn derived(&self, theta: &[f64]) -> Vec<Derived> {
         let errors = self.ghk.covariance.derived(theta, self.first_element());
         [self.mixed().derived(theta), errors].concat()

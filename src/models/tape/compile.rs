@@ -1,6 +1,6 @@
 //! From a trace to a tape: dead operations go, chains of sums become one, and rows are assigned.
 
-use super::trace::Trace;
+use super::trace::{MOST_OPERATIONS, Trace};
 use super::{
     Dependency, FIRST_ROW, ONES, Operand, Operation, Real, Step, Tangents, Tape, Unary, part,
 };
@@ -9,9 +9,6 @@ use crate::{Error, Result};
 
 /// The most working rows of a tape, which then takes 2 GB on each thread.
 const MOST_ROWS: usize = 1 << 25;
-
-/// The most operations that one call of a closure may make.
-const MOST_OPERATIONS: usize = 1 << 24;
 
 /// Calls `closure` for each observation. Derivatives are taken in the `active` leading inputs.
 pub(in crate::models) fn record_all(
@@ -32,7 +29,7 @@ pub(in crate::models) fn record_all(
         let operations = trace.nodes.len();
         if operations > MOST_OPERATIONS {
             return Err(refuse(format!(
-                "a closure may make at most {MOST_OPERATIONS} operations, not {operations}"
+                "a closure may make at most {MOST_OPERATIONS} operations"
             )));
         }
         let tape = compiler.compile(&trace, result, inputs, active);

@@ -7,6 +7,9 @@ use std::ops::Range;
 use super::logarithm::Split;
 use super::{Operation, Real, part};
 
+/// The most operations that one call of a closure may make.
+pub(super) const MOST_OPERATIONS: usize = 1 << 24;
+
 /// An operation as it was called. Sums have at most two operands, or are a dot product.
 #[derive(Clone, Debug)]
 pub(super) struct Node {
@@ -56,6 +59,10 @@ impl Trace {
         operation: Operation,
         operands: impl IntoIterator<Item = (u32, f64)>,
     ) -> Real {
+        // Past the limit the trace will be refused, so it grows no more and the result is any input.
+        if self.nodes.len() > MOST_OPERATIONS {
+            return Real::of_node(self.id, 0);
+        }
         let start = self.operands.len() as u32;
         self.operands.extend(operands);
         self.nodes.push(Node {

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use nalgebra::DVector;
 use rayon::prelude::*;
@@ -11,7 +10,7 @@ use super::average::{Average, Fault, Sums};
 use super::block;
 use super::reduction::{Projection, Reduced};
 use crate::data::{Sample, Weighting};
-use crate::mc::{self, Draws, Sampler, Stream};
+use crate::mc::{self, Draws, Pool, Sampler, Stream};
 use crate::sml::adapted::{Adaptation, Adapter, Factor, Frame};
 use crate::sml::{Block, Evaluation, Latent, Model, ParameterSpec, spec};
 use crate::{Error, Result};
@@ -35,7 +34,7 @@ pub struct Criterion<'a> {
     /// Raising this gives the criterion fresh draws.
     pub(crate) first_copy: u64,
     sampler: Sampler,
-    idle_workers: Mutex<Vec<Worker>>,
+    workers: Pool<Worker>,
 }
 
 /// The memory that one thread needs to average observations.
@@ -118,7 +117,7 @@ impl<'a> Criterion<'a> {
                 )
             })
             .transpose()?;
-        let idle_workers = Mutex::default();
+
         Ok(Self {
             model,
             reduced,
@@ -132,7 +131,7 @@ impl<'a> Criterion<'a> {
             adaptation,
             first_copy: 0,
             sampler,
-            idle_workers,
+            workers: Pool::default(),
         })
     }
 
@@ -169,7 +168,7 @@ impl<'a> Criterion<'a> {
             );
             return Err(Error::invalid(format!("observation {observation}"), cause));
         }
-        self.with_worker(|worker| {
+        self.workers.lend(|worker| {
             self.average(worker, observation, &self.request(theta, false, OWN_DRAWS))?;
             Ok((worker.average.log_likelihood, worker.average.score.clone()))
         })
@@ -311,22 +310,10 @@ impl<'a> Criterion<'a> {
             .with_max_len(1)
             .map(|chunk| {
                 let range = chunk * length..observations.min((chunk + 1) * length);
-                self.with_worker(|worker| job(worker, range))
+                self.workers.lend(|worker| job(worker, range))
             })
             .collect();
         results.into_iter().collect()
-    }
-
-    fn with_worker<T>(&self, job: impl FnOnce(&mut Worker) -> T) -> T {
-        let idle = || {
-            self.idle_workers
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
-        let mut worker = idle().pop().unwrap_or_default();
-        let result = job(&mut worker);
-        idle().push(worker);
-        result
     }
 
     /// Leaves the observation's average in `worker.average`.

@@ -6,8 +6,8 @@ use nalgebra::{Cholesky, DMatrix, DVector};
 
 use super::free::Free;
 use crate::data::{Sample, Weighting};
+use crate::mc::eigen;
 use crate::sml::pass::survey::Survey;
-use crate::sml::search::quadratic::eigen;
 use crate::sml::{Criterion, Status};
 
 /// With fewer independent units than this, the sandwich's intervals are too short.

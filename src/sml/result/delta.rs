@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use crate::Result;
-use crate::sml::search::quadratic::eigen;
+use crate::mc::eigen;
 use crate::sml::{Fit, Parameter, Status};
 
 /// The step of a central difference, in standard errors.

@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use crate::sml::Status;
 
 #[derive(Debug)]
-pub(super) struct Free {
+pub(crate) struct Free {
     /// Where they stand in θ.
     pub positions: Vec<usize>,
 }

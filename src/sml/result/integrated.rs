@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use crate::mc::Draws;
-use crate::sml::search::quadratic::eigen;
+use crate::mc::eigen;
 use crate::sml::{Covariance, Criterion, Fit, Model};
 use crate::{Error, Result};
 

@@ -3,7 +3,7 @@
 pub(super) mod covariance;
 pub(super) mod delta;
 pub(super) mod fit;
-mod free;
+pub(super) mod free;
 pub(super) mod function;
 pub(super) mod held_out;
 pub(super) mod integrated;

@@ -7,7 +7,7 @@ use statrs::function::gamma::checked_gamma_ur;
 
 use super::function::Arguments;
 use super::summary::number;
-use crate::sml::search::quadratic::eigen;
+use crate::mc::eigen;
 use crate::sml::{Fit, Status};
 use crate::{Error, Result};
 

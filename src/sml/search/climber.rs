@@ -12,10 +12,11 @@ use crate::Result;
 use crate::sml::pass::survey::Survey;
 use crate::sml::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop};
 
-/// The scaled gradient below which a fit has converged: with no draws, and under fixed ones, whose
-/// noise is far larger.
-const EXACT_TOLERANCE: f64 = 1e-7;
-const SIMULATED_TOLERANCE: f64 = 1e-3;
+/// The scaled gradient below which a fit under fixed draws has converged.
+const TOLERANCE: f64 = 1e-7;
+
+/// Below this scaled gradient, one step on the true Hessian does more than several on a borrowed one.
+const COASTING: f64 = 3e-4;
 
 /// A step on a borrowed Hessian should divide the gradient by at least this.
 const CONTRACTION: f64 = 3.0;
@@ -76,12 +77,7 @@ impl<'a> Climber<'a> {
     /// Converges on this criterion, and reports.
     pub fn finish(&mut self, criterion: &mut Criterion) -> Result<Fit> {
         self.stage = Stage::Refining;
-        let limit = if criterion.is_exact() {
-            EXACT_TOLERANCE
-        } else {
-            SIMULATED_TOLERANCE
-        };
-        let (stop, mut survey) = self.settle(criterion, limit, false)?;
+        let (stop, mut survey) = self.settle(criterion, TOLERANCE, false)?;
         if stop.is_converged() && criterion.draws.is_shared() && !criterion.is_exact() {
             self.stage = Stage::Checking;
             shared::measure(criterion, self, &mut survey)?;
@@ -93,7 +89,9 @@ impl<'a> Climber<'a> {
     pub fn conclude(&self, criterion: &Criterion, stop: Stop, survey: &Survey) -> Result<Fit> {
         let mut fit = Fit::new(criterion, self, stop, survey)?;
         if fit.stop.is_converged()
-            && let Some(stop) = self.separation(criterion, &fit)
+            && let Some(stop) = self
+                .separation(criterion, &fit)
+                .or_else(|| self.endless_spread(criterion, &fit))
         {
             fit.stop = stop;
         }
@@ -148,10 +146,10 @@ impl<'a> Climber<'a> {
         let stop = self.climb_on(
             criterion,
             &objective,
-            CONTRACTION * limit,
+            CONTRACTION * limit.max(COASTING),
             most.min(self.iterations_left() / 4),
         )?;
-        Ok(Some(stop).filter(Stop::is_converged))
+        Ok(Some(stop).filter(|stop| stop.is_converged() && limit >= COASTING))
     }
 
     fn climb_on(
@@ -227,9 +225,7 @@ impl<'a> Climber<'a> {
         let mut has_coasted = reached.is_some();
         if criterion.adaptation.is_none() && !criterion.is_exact() {
             // Most signs show a standard error away, where turning them wastes few steps.
-            let stop = reached
-                .take()
-                .map_or_else(|| self.climb(criterion, 1.0, most_steps), Ok)?;
+            let stop = self.climb(criterion, 1.0, most_steps)?;
             if let Stop::Converged { gradient, .. } = stop {
                 negated = self.make_positive(criterion);
                 reached = Some(stop).filter(|_| gradient <= tolerance && negated.is_empty());

@@ -4,13 +4,17 @@ use nalgebra::{Cholesky, DVector};
 
 use super::climber::Climber;
 use super::newton::{Objective, Search};
-use super::quadratic::{Quadratic, eigen};
-use crate::mc::Draws;
+use super::quadratic::Quadratic;
+use crate::mc::{Draws, eigen};
+use crate::sml::result::free::Free;
 use crate::sml::{Criterion, Fit, Status, Stop};
 
 /// At a true maximum the scores vary about as much as the curvature says. Along a runaway they
 /// vanish twice as fast, so a ratio below this is worth a look.
 const SUSPECT: f64 = 1e-3;
+
+/// A fall in the log likelihood that no true maximum shows within a standard error.
+const FAR: f64 = 2.0;
 
 impl Search<'_> {
     /// Whether the likelihood rises without limit along a step of one standard error from θ,
@@ -32,7 +36,7 @@ impl Search<'_> {
             let at = inside.then(|| objective(point.as_slice()).ok()).flatten();
             at.map_or(f64::INFINITY, |at| self.size * (value - at.value))
         };
-        fall(theta + step) <= 0.01 && fall(theta - step) >= 2.0
+        fall(theta + step) <= 0.01 && fall(theta - step) >= FAR
     }
 
     pub fn names(&self, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
@@ -44,13 +48,31 @@ impl Search<'_> {
 }
 
 impl Climber<'_> {
+    /// Finds a spread that seems to be zero because the likelihood is flat all the way to infinity.
+    pub fn endless_spread(&self, criterion: &Criterion, fit: &Fit) -> Option<Stop> {
+        // Adapted draws follow a spread, and say nothing of a zero far from it.
+        let seems_zero = |&p: &usize| {
+            criterion.adaptation.is_none()
+                && fit.parameters[p].status == Status::AtZero
+                && self.theta[p] != 0.0
+        };
+        let suspects: Vec<usize> = (0..self.theta.len()).filter(seems_zero).collect();
+        suspects.first()?;
+        let mut zeroed = self.theta.clone();
+        suspects.iter().for_each(|&p| zeroed[p] = 0.0);
+        let (value, _) = criterion.value_and_gradient(zeroed.as_slice()).ok()?;
+        let fall = criterion.size * (fit.log_likelihood / criterion.total_weight - value);
+        (fall > FAR * suspects.len() as f64).then(|| Stop::Separation {
+            parameters: self.search(criterion, 0.0, 0).names(suspects),
+        })
+    }
+
     /// Finds a runaway that the other parameters' noise hid from the solver.
     pub fn separation(&self, criterion: &Criterion, fit: &Fit) -> Option<Stop> {
-        let free: Vec<usize> = (0..self.theta.len())
-            .filter(|&p| fit.parameters[p].status == Status::Free)
-            .collect();
-        let [information, outer] = [&fit.moments.information, &fit.moments.outer[0]]
-            .map(|matrix| matrix.select_rows(&free).select_columns(&free));
+        let free = Free::among(fit.statuses().into_iter());
+        let [information, outer] =
+            [&fit.moments.information, &fit.moments.outer[0]].map(|matrix| free.block(matrix));
+        let free = free.positions;
         let root = Cholesky::new(information.clone())?.unpack();
         let half = root.solve_lower_triangular(&outer)?;
         let (ratios, directions) = eigen(root.solve_lower_triangular(&half.transpose())?);

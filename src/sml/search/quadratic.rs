@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use crate::mc::eigen;
 use crate::sml::{Evaluation, ParameterSpec};
 
 /// A scaled curvature below this cannot be told from rounding error.
@@ -127,17 +128,4 @@ impl Quadratic {
 /// Whether moving this way from `value` leaves the bounds at once.
 pub(crate) fn points_outside(spec: &ParameterSpec, value: f64, direction: f64) -> bool {
     (value <= spec.lower && direction < 0.0) || (value >= spec.upper && direction > 0.0)
-}
-
-/// A symmetric matrix's eigenvalues and eigenvectors; all values are zero if it has none.
-pub(crate) fn eigen(matrix: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
-    let size = matrix.nrows();
-    let is_usable = size > 0 && matrix.iter().all(|entry| entry.is_finite());
-    match is_usable
-        .then(|| matrix.try_symmetric_eigen(f64::EPSILON, 100 * size))
-        .flatten()
-    {
-        Some(eigen) => (eigen.eigenvalues, eigen.eigenvectors),
-        None => (DVector::zeros(size), DMatrix::identity(size, size)),
-    }
 }
