@@ -239,6 +239,31 @@ mod tests {
     use super::*;
     use crate::mc::{Draws, Sampler, Stream};
 
+    #[test]
+    fn weights_give_normal_moments_where_the_tails_are_drawn_in() {
+        let (dimension, count) = (12, 1 << 14);
+        let (sampler, mut stream) = (
+            Sampler::new(Draws::sobol(count), 1, dimension).unwrap(),
+            Stream::default(),
+        );
+        let (mut points, mut log_weights) = (Rows::default(), vec![0.0; count]);
+        points.reshape(dimension, count);
+        sampler.open(&mut stream, 0, 0);
+        sampler.fill(&mut stream, 0, &mut points);
+        Proposal::standard(dimension).place(&mut points, &mut log_weights);
+        for (power, moment) in [(0, 1.0), (2, 1.0), (4, 3.0)] {
+            let terms = points[3]
+                .iter()
+                .zip(&log_weights)
+                .map(|(u, log)| u.powi(power) * log.exp());
+            assert_abs_diff_eq!(
+                terms.sum::<f64>() / count as f64,
+                moment,
+                epsilon = 0.01 * moment
+            );
+        }
+    }
+
     /// A narrow likelihood, far from the prior's centre, whose posterior is normal.
     #[test]
     fn it_finds_a_narrow_posterior_and_integrates_it() {

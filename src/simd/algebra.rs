@@ -282,3 +282,22 @@ pub(crate) fn add_weighted_products<S: Simd>(
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::vectorized;
+
+    #[test]
+    fn dots_are_right_for_any_number_of_rows() {
+        let b: Vec<f64> = (0..24).map(f64::from).collect();
+        for count in 0..=17 {
+            let a: Vec<f64> = (0..24 * count).map(|at| (at / 24) as f64).collect();
+            let mut out = vec![1.0; count];
+            vectorized!(simd => add_dots(simd, &mut out, 2.0, &a, &b));
+            // The sum of 0 to 23 is 276.
+            let expected: Vec<_> = (0..count).map(|row| 1.0 + 552.0 * row as f64).collect();
+            assert_eq!(out, expected);
+        }
+    }
+}

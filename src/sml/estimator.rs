@@ -156,7 +156,7 @@ impl Estimator {
         self.bound(name, value, value)
     }
 
-    /// Gives up after this many Newton steps in all. The default is 300.
+    /// Gives up after this many steps in all. The default is 300.
     pub fn max_iterations(mut self, limit: usize) -> Self {
         self.max_iterations = limit;
         self
@@ -211,9 +211,12 @@ impl Estimator {
     }
 
     fn search(&self, mut criterion: Criterion, specs: Vec<ParameterSpec>) -> Result<Fit> {
+        let is_started =
+            |spec: &ParameterSpec| self.starts.iter().any(|(name, _)| *name == spec.name);
+        let is_placed = specs.iter().all(|spec| spec.is_held() || is_started(spec));
         let mut climber = Climber::new(specs, self.max_iterations, self.observer.as_ref());
         let outcome = match (&criterion.adaptation, self.draws) {
-            (None, _) => climber.fit_fixed(&mut criterion),
+            (None, _) => climber.fit_fixed(&mut criterion, is_placed),
             (Some(_), Some(_)) => climber.fit_adapted(&mut criterion),
             (Some(_), None) => climber.fit_exact(&mut criterion, self.goal),
         };

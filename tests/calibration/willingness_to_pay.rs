@@ -7,7 +7,7 @@
 use simlik::Error;
 use simlik::data::Table;
 use simlik::models::{Coefficients, MixedLogit};
-use simlik::sml::{Estimator, Fit, Stop};
+use simlik::sml::{Covariance, Estimator, Fit, Stop};
 
 use crate::support::design::Shape;
 use crate::support::long;
@@ -32,27 +32,49 @@ fn model(table: &Table) -> MixedLogit {
     builder.willingness_to_pay("x3").build().unwrap()
 }
 
+/// The fit of one data set, or the one that it carries from the cap on draws.
+fn fit(estimator: &Estimator, seed: u64) -> Option<Fit> {
+    let design = Shape::balanced(150, 12, 3, 4).design(seed).table();
+    let choices = model(&design).simulate(TRUTH, seed).unwrap();
+    match estimator.fit(&model(&design.with_numbers("choice", choices).unwrap())) {
+        Ok(fit) => Some(fit),
+        Err(Error::NotConverged { fit }) if matches!(fit.stop(), Stop::DrawLimit { .. }) => {
+            Some(*fit)
+        }
+        Err(_) => None,
+    }
+}
+
+/// The model is right, so the scores alone give about the same error. The curvature on a spike
+/// gives a fraction of it.
+#[test]
+fn a_spike_in_the_likelihood_does_not_shrink_a_standard_error() {
+    for ratio in replicate(10, 10, |seed| {
+        let fit = fit(&Estimator::new().max_draws(2048), seed).unwrap();
+        let error = |fit: &Fit| fit.parameter("x2").unwrap().std_error;
+        error(&fit) / error(&fit.with_covariance(Covariance::OuterProduct).unwrap())
+    }) {
+        assert!((0.5..2.0).contains(&ratio), "{ratio}");
+    }
+}
+
 #[test]
 fn intervals_cover_with_a_widely_varying_scale() {
-    let fits: Vec<Option<Fit>> = replicate(4, 200, |seed| {
-        let design = Shape::balanced(150, 12, 3, 4).design(seed).table();
-        let choices = model(&design).simulate(TRUTH, seed).unwrap();
-        let estimator = Estimator::new().accuracy(if is_full() { 0.05 } else { 0.5 });
-        match estimator.fit(&model(&design.with_numbers("choice", choices).unwrap())) {
-            Ok(fit) => Some(fit),
-            Err(Error::NotConverged { fit }) if matches!(fit.stop(), Stop::DrawLimit { .. }) => {
-                Some(*fit)
-            }
-            Err(_) => None,
+    let estimator = Estimator::new().accuracy(if is_full() { 0.05 } else { 0.5 });
+    let fits = replicate(4, 200, |seed| fit(&estimator, seed));
+    let (mut met, mut errors) = (Vec::new(), Vec::new());
+    for fit in fits.iter().flatten() {
+        match fit.stop() {
+            Stop::DrawLimit { error, .. } => errors.push(*error),
+            _ => met.push(fit),
         }
-    });
-    let met = fits
-        .iter()
-        .flatten()
-        .filter(|fit| matches!(fit.stop(), Stop::Converged { .. }));
+    }
+    errors.sort_by(f64::total_cmp);
     println!(
-        "{} met the accuracy, and {} failed",
-        met.count(),
+        "{} met the accuracy, {} ended at the cap with a median error of {:.2?}, and {} failed",
+        met.len(),
+        errors.len(),
+        errors.get(errors.len() / 2),
         fits.len() - fits.iter().flatten().count()
     );
     let coverage = TRUTH.map(|(name, truth)| {
@@ -64,7 +86,12 @@ fn intervals_cover_with_a_widely_varying_scale() {
             fits.iter()
                 .map(|fit| f64::from(fit.as_ref().is_some_and(covers))),
         );
-        println!("| {name} | {:.1}% |", 100.0 * coverage);
+        let of_met = mean(met.iter().map(|fit| f64::from(covers(fit))));
+        println!(
+            "| {name} | {:.1} | {:.1} |",
+            100.0 * coverage,
+            100.0 * of_met
+        );
         coverage
     });
     let least = 0.9 - allowance((0.09 / fits.len() as f64).sqrt());

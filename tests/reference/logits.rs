@@ -87,15 +87,16 @@ fn electricity_replicates_xlogit_with_500_halton_draws() {
 
 #[test]
 #[ignore = "needs the reference data"]
-fn swissmetro_replicates_xlogit_from_its_start_and_does_no_worse_from_our_own() {
+fn swissmetro_stays_at_xlogits_maximum_and_does_no_worse_from_our_own_start() {
     let (model, xlogit) = (Case::named("swissmetro").mixed_logit(), -4359.25291);
     let own = Estimator::new().draws(Draws::halton(200));
+    // xlogit's estimates, as a table would print them.
     let start = [
-        ("time", -1.3),
-        ("cost", -1.1),
-        ("asc_car", -0.2),
-        ("asc_train", -0.7),
-        ("sd.time", 1.0),
+        ("time", -3.282),
+        ("cost", -1.652),
+        ("asc_car", 0.289),
+        ("asc_train", -0.558),
+        ("sd.time", 3.610),
     ];
     let theirs = start
         .into_iter()

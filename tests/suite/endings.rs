@@ -249,3 +249,23 @@ fn a_spread_that_grows_without_limit_is_never_a_success() {
         );
     }
 }
+
+#[test]
+fn a_runaway_is_named_even_where_it_gains_little() {
+    // The share rises for ever, but the log likelihood by no more than 2 ln 2.
+    let model = UserModel::new(
+        2,
+        0,
+        vec![ParameterSpec::new("a", 0.0)],
+        |_, theta, _, gradient| {
+            let share = 1.0 / (1.0 + (-theta[0]).exp());
+            gradient[0] = share * (1.0 - share) / (1.0 + share);
+            (0.5 + 0.5 * share).ln()
+        },
+    );
+    let parameters = vec!["a".into()];
+    assert_eq!(
+        carried(Estimator::new().fit(&model)).stop(),
+        &Stop::Separation { parameters }
+    );
+}

@@ -15,6 +15,9 @@ use crate::{Error, Result};
 /// The share of its way to a bound, or a spread's to zero, that a step may go.
 const ROOM: f64 = 0.375;
 
+/// Beside edges, a spread steps at least this many standard errors, whatever its room.
+const LEAST_REACH: f64 = 0.5;
+
 /// Steps from the estimate, one for each spiky parameter.
 struct Stencil {
     theta: DVector<f64>,
@@ -46,19 +49,19 @@ impl Criterion<'_> {
     }
 
     /// Puts secants in place of the survey's second derivatives in these parameters, and of their
-    /// noise. The steps follow this inverse Hessian; if it shows no way, nothing changes.
+    /// noise. The steps follow this inverse Hessian. Returns whether they could be taken.
     pub(crate) fn smooth_hessian(
         &mut self,
         fit: &Fit,
         bread: &DMatrix<f64>,
         spiky: &[usize],
         survey: &mut Survey,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let Some(stencil) = self.stencil(fit, bread, spiky) else {
-            return Ok(());
+            return Ok(false);
         };
         let (parts, basis) = match (self.secants(&stencil), stencil.basis().try_inverse()) {
-            (Err(Error::NotFinite { .. }), _) | (_, None) => return Ok(()),
+            (Err(Error::NotFinite { .. }), _) | (_, None) => return Ok(false),
             (parts, Some(basis)) => (parts?, basis),
         };
         // The two copies' mean is used, so its noise is half their difference.
@@ -68,7 +71,7 @@ impl Criterion<'_> {
             stencil.impose(&((one - other) * 0.5), &basis, noise);
         }
         stencil.impose(&changes, &basis, &mut survey.evaluation.hessian);
-        Ok(())
+        Ok(true)
     }
 
     /// By chunk of observations and copy of the draws, the score's change along each step.
@@ -144,14 +147,13 @@ impl Criterion<'_> {
             let mean = mean.filter(|_| has_edges && parameters.contains(&p));
             if let Some(mean) = mean {
                 // A spike's own error is no guide. With normal scores, σ²'s would be twice this.
-                let least = (0.5 * self.size).sqrt() * variance[(mean, mean)];
-                let least = if status == Status::Free {
-                    (0.5 * least / theta[p]).powi(2)
-                } else {
-                    0.5 * least
+                let of_square = (0.5 * self.size).sqrt() * variance[(mean, mean)];
+                let least = match status {
+                    Status::Free => (of_square / (2.0 * theta[p])).powi(2),
+                    _ => 0.5 * of_square,
                 };
                 variance[(p, p)] = variance[(p, p)].max(least);
-                rooms[p] = rooms[p].max(0.5 * variance[(p, p)].sqrt());
+                rooms[p] = rooms[p].max(LEAST_REACH * variance[(p, p)].sqrt());
             }
             if rooms[p] < variance[(p, p)].sqrt() {
                 squared.push(p);
@@ -215,5 +217,51 @@ impl Stencil {
             hessian.set_row(p, &column.transpose());
         }
         *hessian = inverse.tr_mul(hessian) * inverse;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+    use nalgebra::{dmatrix, dvector};
+
+    use super::*;
+
+    #[test]
+    fn a_quadratics_secants_restore_the_rows_that_were_spoilt() {
+        let truth = -dmatrix![4.0, 1.0, 0.5; 1.0, 3.0, -1.0; 0.5, -1.0, 2.0];
+        let stencil = Stencil {
+            theta: dvector![0.0, 0.0, 0.0],
+            parameters: vec![2, 0],
+            steps: dmatrix![0.2, 0.5; -0.3, 0.1; 0.7, 0.0],
+            squared: Vec::new(),
+        };
+        let mut hessian = DMatrix::repeat(3, 3, 99.0);
+        hessian[(1, 1)] = truth[(1, 1)];
+        let inverse = stencil.basis().try_inverse().unwrap();
+        stencil.impose(&(&truth * &stencil.steps), &inverse, &mut hessian);
+        assert_abs_diff_eq!(hessian, truth, epsilon = 1e-12);
+    }
+
+    /// ln L = 2σ² − σ⁴ has its maximum at 1, where its second derivative is −8.
+    #[test]
+    fn steps_in_a_square_are_exact_for_a_quartic_however_long() {
+        for step in [0.1, 5.0] {
+            let stencil = Stencil {
+                theta: dvector![1.0],
+                parameters: vec![0],
+                steps: dmatrix![step],
+                squared: vec![0],
+            };
+            let score = |side: f64| {
+                let (point, slopes) = stencil.point(0, side);
+                slopes[0] * 4.0 * (point[0] - point[0].powi(3))
+            };
+            assert_abs_diff_eq!(
+                (score(1.0) - score(-1.0)) / (2.0 * step),
+                -8.0,
+                epsilon = 1e-12
+            );
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::sml::pass::survey::Survey;
 use crate::sml::{Criterion, Status};
 
 /// With fewer independent units than this, the sandwich's intervals are too short.
-const FEW_UNITS: f64 = 100.0;
+pub(crate) const FEW_UNITS: f64 = 100.0;
 /// With fewer than this, their scores say too little of the variance.
 const VERY_FEW_UNITS: f64 = 5.0;
 

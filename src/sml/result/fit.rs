@@ -294,7 +294,7 @@ impl Fit {
         &self.stop
     }
 
-    /// The Newton steps taken.
+    /// The steps that the search took.
     pub fn iterations(&self) -> usize {
         self.iterations
     }

@@ -3,6 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use crate::sml::pass::survey::Scatter;
+use crate::sml::result::covariance::FEW_UNITS;
 use crate::sml::{Covariance, Criterion, Fit, Status};
 
 /// Draws are raised to reach this share of the target, so that a fresh scramble confirms it.
@@ -30,7 +31,7 @@ pub(crate) struct Accuracy {
     pub worst: f64,
     /// That of an estimate which is no loading.
     pub of_means: f64,
-    /// If the Hessian's noise is out of all proportion to the score's, the parameters it hits most.
+    /// The parameters whose curvature, or its noise, is out of all proportion to their scores'.
     pub spiky: Vec<usize>,
     /// The estimates' variances, by the inverse Hessian.
     pub variances: DVector<f64>,
@@ -69,8 +70,14 @@ impl Accuracy {
                 f64::INFINITY
             }
         });
+        // Secants can lengthen the step that a converged search has left.
+        let mut left = bread * &fit.moments.score;
+        if !(fit.stop.is_converged() && criterion.has_edges()) {
+            left.fill(0.0);
+        }
         let estimates = DVector::from_fn(count, |p, _| {
-            (robust.simulation_covariance[(p, p)].sqrt() + robust.bias[p].abs()) / units[p]
+            (robust.simulation_covariance[(p, p)].sqrt().hypot(left[p]) + robust.bias[p].abs())
+                / units[p]
         });
 
         // A change D in the Hessian changes V = (−H)⁻¹ by VDV, and the sandwich S by VDS + SDV.
@@ -145,7 +152,14 @@ impl Accuracy {
                 };
             }
         }
-        let is_spiky = std_errors.max() > (SPIKY * estimates.max().max(0.5 * target)).min(1.0);
+        let is_noisy = std_errors.max() > (SPIKY * estimates.max().max(0.5 * target)).min(1.0);
+        // On a spike, the curvature is far more than the scores' spread accounts for.
+        let is_peaked = |p: usize| {
+            criterion.parameters[p].column().is_none()
+                && fit.moments.effective_units >= FEW_UNITS
+                && std_errors[p] > target
+                && robust.covariance[(p, p)] < 0.5 * bread[(p, p)] * mean_weight
+        };
         (worst == 0.0 || blame.iter().sum::<f64>().is_finite()).then_some(Self {
             worst,
             of_means: (0..count)
@@ -153,7 +167,7 @@ impl Accuracy {
                 .map(|p| estimates[p])
                 .fold(0.0, f64::max),
             spiky: (0..count)
-                .filter(|&p| is_spiky && std_errors[p] > 0.4 * std_errors.max())
+                .filter(|&p| (is_noisy && std_errors[p] > 0.4 * std_errors.max()) || is_peaked(p))
                 .collect(),
             variances: bread.diagonal() * mean_weight,
             blame,
@@ -182,7 +196,11 @@ impl Accuracy {
             .select_nth_unstable_by(counts.len() / 2, f64::total_cmp)
             .1;
         let floor = 0.5 * mean * (3.0 * median / mean).sqrt().clamp(0.02, 1.0);
-        let variances: Vec<f64> = self.blame.iter().map(|blame| blame + floor).collect();
+        let variances: Vec<f64> = self
+            .blame
+            .iter()
+            .map(|&blame| if blame > 0.0 { blame + floor } else { 0.0 })
+            .collect();
         let raised = |price: f64, count: usize, variance: f64| {
             let (mut count, mut variance) = (count, variance);
             while variance > price * count as f64 && 2 * count <= cap {
@@ -207,6 +225,7 @@ impl Accuracy {
                 .iter()
                 .zip(&*counts)
                 .map(|(variance, &count)| variance / count as f64)
+                .filter(|&ratio| ratio > 0.0)
         };
         let (mut high, mut low) = (
             ratios().fold(0.0, f64::max),

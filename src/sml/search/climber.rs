@@ -33,7 +33,7 @@ pub(crate) struct Climber<'a> {
     pub iterations: usize,
     pub stage: Stage,
     /// The latest Hessian, of whatever criterion.
-    hessian: Option<DMatrix<f64>>,
+    pub hessian: Option<DMatrix<f64>>,
     max_iterations: usize,
     observer: Option<&'a Observer>,
 }
@@ -213,49 +213,36 @@ impl<'a> Climber<'a> {
         with_scatter: bool,
     ) -> Result<(Stop, Survey)> {
         criterion.adapt(self.theta.as_slice())?;
-        let mut most_steps = if criterion.adaptation.is_some() {
-            FRESH_STEPS
-        } else {
-            usize::MAX
-        };
-        let mut negated = Vec::new();
-        // A Newton step squares the gradient, and the survey checks that the last one did.
-        let mut tolerance = limit.sqrt().max(limit);
-        let mut reached = self.coast(criterion, limit)?;
-        let mut has_coasted = reached.is_some();
-        if criterion.adaptation.is_none() && !criterion.is_exact() {
-            // Most signs show a standard error away, where turning them wastes few steps.
-            let stop = self.climb(criterion, 1.0, most_steps)?;
-            if let Stop::Converged { gradient, .. } = stop {
-                negated = self.make_positive(criterion);
-                reached = Some(stop).filter(|_| gradient <= tolerance && negated.is_empty());
-            }
-            if !negated.is_empty() {
-                (0..criterion.latent.normal)
-                    .for_each(|column| signs::bound_lone_spread(&mut self.specs, column));
-            }
-        }
+        // A Newton step squares the gradient, and the survey checks that the last one did. Among
+        // spikes, even a short step can leave the concave part.
+        let tolerances = [
+            limit.sqrt().max(limit),
+            0.5 * limit,
+            0.05 * limit,
+            0.005 * limit,
+        ];
+        let mut tolerances = &tolerances[..if criterion.has_edges() { 4 } else { 2 }];
+        // The second try borrows the Hessian of the survey that refused the first.
+        let mut coasts = 0..2;
         loop {
-            let stop = reached
-                .take()
-                .map_or_else(|| self.climb(criterion, tolerance, most_steps), Ok)?;
-            let columns = self.make_positive(criterion);
-            if matches!(stop, Stop::IterationLimit { .. }) && !self.is_spent() {
-                criterion.adapt(self.theta.as_slice())?;
-                most_steps += 1;
-                continue;
-            }
-            if stop.is_converged() && !columns.is_empty() && criterion.adaptation.is_none() {
-                // Plain draws are not mirrored with L, so the image is not quite a maximum.
-                // A column that crosses zero twice has its maximum there, or next to it.
-                for column in columns {
-                    if negated.contains(&column) {
-                        signs::bound_diagonal(&mut self.specs, column);
-                    }
-                    negated.push(column);
+            let stop = match coasts
+                .next()
+                .map(|_| self.coast(criterion, limit))
+                .transpose()?
+            {
+                Some(Some(stop)) => {
+                    self.make_positive(criterion);
+                    stop
                 }
-                continue;
-            }
+                _ => {
+                    let stop = match criterion.adaptation {
+                        Some(_) => self.climb_adapting(criterion, tolerances[0])?,
+                        None => self.climb_to_positive(criterion, tolerances[0])?,
+                    };
+                    (coasts, tolerances) = (0..0, &tolerances[1..]);
+                    stop
+                }
+            };
             let survey = criterion.survey(self.theta.as_slice(), with_scatter)?;
             self.hessian = Some(survey.evaluation.hessian.clone());
             if !stop.is_converged() {
@@ -272,13 +259,7 @@ impl<'a> Climber<'a> {
             {
                 return Ok((Stop::Converged { gradient, limit }, survey));
             }
-            if std::mem::take(&mut has_coasted) {
-                // The survey's own Hessian is now there to borrow.
-                reached = self.coast(criterion, limit)?;
-                continue;
-            }
-            // Among spikes, even a short step can leave the concave part.
-            if tolerance < limit * if criterion.has_edges() { 0.01 } else { 1.0 } {
+            if tolerances.is_empty() {
                 return Ok((
                     Stop::Stalled {
                         gradient,
@@ -287,11 +268,52 @@ impl<'a> Climber<'a> {
                     survey,
                 ));
             }
-            tolerance = if tolerance < limit {
-                0.1 * tolerance
-            } else {
-                0.5 * limit
-            };
+        }
+    }
+
+    /// Climbs on adapted draws, and fits them anew whenever the search has left them behind.
+    fn climb_adapting(&mut self, criterion: &mut Criterion, tolerance: f64) -> Result<Stop> {
+        let mut most = FRESH_STEPS;
+        loop {
+            let stop = self.climb(criterion, tolerance, most)?;
+            self.make_positive(criterion);
+            if !matches!(stop, Stop::IterationLimit { .. }) || self.is_spent() {
+                return Ok(stop);
+            }
+            criterion.adapt(self.theta.as_slice())?;
+            most += 1;
+        }
+    }
+
+    /// Climbs on plain draws. They are not mirrored with L, so a maximum's image is not quite one.
+    fn climb_to_positive(&mut self, criterion: &mut Criterion, tolerance: f64) -> Result<Stop> {
+        let mut negated = Vec::new();
+        // Most signs show a standard error away, where turning them wastes few steps.
+        if !criterion.is_exact()
+            && let stop @ Stop::Converged { gradient, .. } =
+                self.climb(criterion, 1.0, usize::MAX)?
+        {
+            negated = self.make_positive(criterion);
+            if !negated.is_empty() {
+                (0..criterion.latent.normal)
+                    .for_each(|column| signs::bound_lone_spread(&mut self.specs, column));
+            } else if gradient <= tolerance {
+                return Ok(stop);
+            }
+        }
+        loop {
+            let stop = self.climb(criterion, tolerance, usize::MAX)?;
+            let columns = self.make_positive(criterion);
+            if !stop.is_converged() || columns.is_empty() {
+                return Ok(stop);
+            }
+            // A column that crosses zero twice has its maximum there, or next to it.
+            for column in columns {
+                if negated.contains(&column) {
+                    signs::bound_diagonal(&mut self.specs, column);
+                }
+                negated.push(column);
+            }
         }
     }
 }

@@ -20,7 +20,8 @@ impl Search<'_> {
     /// Whether the likelihood rises without limit along a step of one standard error from θ,
     /// where the objective has this value.
     ///
-    /// By then a true maximum has fallen by a half. An asymptote falls on the other side alone, and far.
+    /// By then a true maximum has fallen by a half. An asymptote falls on the other side alone. So
+    /// may the top of a spike, but not far, and then it falls further on.
     pub fn runs_away(
         &self,
         objective: Objective,
@@ -36,7 +37,13 @@ impl Search<'_> {
             let at = inside.then(|| objective(point.as_slice()).ok()).flatten();
             at.map_or(f64::INFINITY, |at| self.size * (value - at.value))
         };
-        fall(theta + step) <= 0.01 && fall(theta - step) >= FAR
+
+        fall(theta + step) <= 0.01
+            && match fall(theta - step) {
+                FAR.. => true,
+                0.01.. => fall(theta + 10.0 * step) <= 0.01,
+                _ => false,
+            }
     }
 
     pub fn names(&self, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
@@ -60,7 +67,9 @@ impl Climber<'_> {
         suspects.first()?;
         let mut zeroed = self.theta.clone();
         suspects.iter().for_each(|&p| zeroed[p] = 0.0);
-        let (value, _) = criterion.value_and_gradient(zeroed.as_slice()).ok()?;
+        let value = criterion
+            .value_and_gradient(zeroed.as_slice())
+            .map_or(f64::NEG_INFINITY, |at| at.0);
         let fall = criterion.size * (fit.log_likelihood / criterion.total_weight - value);
         (fall > FAR * suspects.len() as f64).then(|| Stop::Separation {
             parameters: self.search(criterion, 0.0, 0).names(suspects),

@@ -49,7 +49,7 @@ impl Climber<'_> {
             Stop::Converged { gradient, .. } => (Stop::IterationLimit { gradient }, survey),
             other => (other, survey),
         };
-        let mut judge = Judge::default();
+        let (mut judge, mut failures) = (Judge::default(), 0);
         for round in 0.. {
             let (fit, accuracy) = judge.assess(self, criterion, ending, goal.target)?;
             let mut fit = Fit {
@@ -58,8 +58,9 @@ impl Climber<'_> {
             };
             let is_met = accuracy.worst <= goal.target;
             // Noise can stall a search or bend its Hessian, so one failure earns more draws.
+            failures += usize::from(round > 0 && !fit.stop.is_converged());
             let has_failed = !fit.stop.is_converged()
-                && (round > 1 || self.is_spent() || matches!(fit.stop, Stop::Separation { .. }));
+                && (failures > 1 || self.is_spent() || matches!(fit.stop, Stop::Separation { .. }));
             if has_failed || (is_met && fit.stop.is_converged()) {
                 return Ok(fit);
             }

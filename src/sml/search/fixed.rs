@@ -9,10 +9,13 @@ use crate::{Error, Result};
 const ROUGH: f64 = 5.0;
 
 impl Climber<'_> {
-    /// Maximises exactly this criterion.
-    pub fn fit_fixed(&mut self, criterion: &mut Criterion) -> Result<Fit> {
+    /// Maximises exactly this criterion. A start that the user has placed is not left for the
+    /// maximum on fewer draws, which may lie nearer another of this one's.
+    pub fn fit_fixed(&mut self, criterion: &mut Criterion, is_placed: bool) -> Result<Fit> {
         let mut second = self.clone();
-        self.scout(criterion)?;
+        if !is_placed {
+            self.scout(criterion)?;
+        }
         let mut fit = self.finish(criterion)?;
         if is_rough(&fit) && self.specs.iter().any(is_free_covariance) {
             second.iterations = self.iterations;
@@ -52,7 +55,7 @@ impl Climber<'_> {
                 drop(self.make_positive(&mut rough))
             }
             // Whatever goes wrong with few draws, the real criterion has the last word.
-            Ok(_) | Err(Error::NotFinite { .. }) => self.theta = start,
+            Ok(_) | Err(Error::NotFinite { .. }) => (self.theta, self.hessian) = (start, None),
             Err(error) => return Err(error),
         }
         Ok(())

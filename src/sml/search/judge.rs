@@ -1,10 +1,12 @@
 //! The verdict on each round of the default fit, with secants where the Hessian has proved spiky.
 
+use nalgebra::DMatrix;
+
 use super::accuracy::Accuracy;
 use super::climber::Climber;
 use crate::Result;
 use crate::sml::pass::survey::Survey;
-use crate::sml::{Criterion, Fit, Stop};
+use crate::sml::{Criterion, Fit, Status, Stop};
 
 /// The most times that one round takes its secants.
 const MOST_SECANTS: usize = 3;
@@ -14,8 +16,8 @@ const MOST_SECANTS: usize = 3;
 pub(super) struct Judge {
     /// The parameters whose second derivatives are spiky.
     spiky: Vec<usize>,
-    /// The latest fit with secants, whose standard errors are the next one's steps.
-    guide: Option<Fit>,
+    /// The inverse Hessian that gives the next secants their steps, and the statuses that it is for.
+    guide: Option<(Vec<Status>, DMatrix<f64>)>,
     rounds: usize,
 }
 
@@ -43,27 +45,38 @@ impl Judge {
             return Ok((fit, accuracy));
         }
         for _ in 0..MOST_SECANTS {
-            let guide = self
-                .guide
-                .take()
-                .filter(|guide| guide.statuses() == fit.statuses());
-            let steps = guide.as_ref().unwrap_or(&fit).errors.bread.clone();
-            criterion.smooth_hessian(&fit, &steps, &self.spiky, &mut survey)?;
-            // Noisy secants need not be definite, and then more draws are wanted.
+            let statuses = fit.statuses();
+            let guide = self.guide.take().filter(|guide| guide.0 == statuses);
+            let steps = guide.map_or_else(|| fit.errors.bread.clone(), |guide| guide.1);
+            if !criterion.smooth_hessian(&fit, &steps, &self.spiky, &mut survey)? {
+                // The steps may have left the model's domain.
+                self.guide = Some((statuses, steps / 16.0));
+                continue;
+            }
+            // Noisy secants need not be definite.
             let Ok(smooth) = measure(criterion, &survey) else {
-                accuracy.worst = accuracy.worst.max(2.0 * target);
                 break;
             };
-            let is_alike = smooth.0.statuses() == fit.statuses();
             (fit, accuracy) = smooth;
-            self.guide = Some(fit.clone());
-            let changes = fit.errors.bread.diagonal().component_div(&steps.diagonal());
-            let has_moved = changes.iter().any(|change| change.ln().abs() > 1.0);
             let has_spread = self.note(criterion, &accuracy);
-            if !(is_alike && (has_moved || has_spread)) {
-                break;
+            if fit.statuses() != statuses {
+                return Ok((fit, accuracy));
+            }
+            let mut next = fit.errors.bread.clone();
+            let changes = next.diagonal().component_div(&steps.diagonal());
+            let mut is_rising = false;
+            for p in (0..statuses.len()).filter(|&p| statuses[p] == Status::AtZero) {
+                // There the secant grows with its step, so whole corrections would swing.
+                next[(p, p)] /= changes[p].sqrt();
+                is_rising |= fit.moments.information[(p, p)] < 0.0;
+            }
+            self.guide = Some((statuses, next));
+            if !(has_spread || is_rising || changes.iter().any(|change| change.ln().abs() > 1.0)) {
+                return Ok((fit, accuracy));
             }
         }
+        // Secants that do not settle confirm nothing.
+        accuracy.worst = accuracy.worst.max(2.0 * target);
         Ok((fit, accuracy))
     }
 
