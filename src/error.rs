@@ -117,3 +117,12 @@ impl Error {
         Self::NotFinite { place, cause }
     }
 }
+
+/// Names as a message lists them.
+pub(crate) fn quoted(names: &[String]) -> String {
+    names
+        .iter()
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}

@@ -9,6 +9,7 @@ use crate::simd::{self, Rows, Simd, vectorized};
 use crate::sml::pass::average::{Fault, largest};
 use crate::sml::pass::block;
 use crate::sml::pass::criterion::Cursor;
+use crate::sml::spec::Role;
 use crate::sml::{Criterion, clear_weightless};
 
 /// The most samples that one observation learns from at one θ. Each narrows the proposal by about
@@ -87,6 +88,25 @@ impl Criterion<'_> {
             adaptation.lessons += 1;
         }
         Ok(())
+    }
+
+    /// If this spiky parameter is an index's mean, notes that posteriors have sharp edges in it.
+    pub(crate) fn note_edges(&mut self, parameter: usize) {
+        if let (Role::Mean(row), Some(adaptation)) =
+            (self.parameters[parameter].role, &mut self.adaptation)
+        {
+            adaptation.has_edges[row] = true;
+        }
+    }
+
+    pub(crate) fn has_edges(&self) -> bool {
+        (0..self.latent.normal).any(|row| self.has_edges_in(row))
+    }
+
+    pub(crate) fn has_edges_in(&self, row: usize) -> bool {
+        self.adaptation
+            .as_ref()
+            .is_some_and(|adaptation| adaptation.has_edges[row])
     }
 
     fn learn(

@@ -23,7 +23,7 @@ pub(super) struct Adaptation {
     states: Vec<f64>,
     pub counts: Vec<usize>,
     /// By index, whether the fit has shown that some posteriors have sharp edges in it.
-    pub has_edges: Vec<bool>,
+    has_edges: Vec<bool>,
     /// The points from which proposals learn, and how many times they have.
     sampler: Sampler,
     lessons: u64,

@@ -9,4 +9,5 @@ pub(super) mod expectation;
 pub(super) mod noise;
 pub(super) mod reduction;
 mod secant;
+mod stencil;
 pub(super) mod survey;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::boundary;
 use super::covariance::{Errors, Moments};
 use crate::mc::Draws;
 use crate::sml::pass::survey::{Contributions, Survey};
-use crate::sml::search::climber::Climber;
-use crate::sml::search::signs;
+
 use crate::sml::{
     Covariance, Criterion, Description, Parameter, ParameterSpec, Status, Stop, spec,
 };
@@ -69,13 +69,14 @@ impl Fit {
     /// A fit whose errors are infinite until a covariance is set.
     pub(crate) fn new(
         criterion: &Criterion,
-        climber: &Climber,
+        specs: &[ParameterSpec],
+        theta: &DVector<f64>,
+        iterations: usize,
         stop: Stop,
         survey: &Survey,
     ) -> Result<Self> {
-        let (specs, theta) = (&climber.specs, &climber.theta);
         let moments = Moments::new(criterion, survey);
-        let statuses = signs::statuses(specs, theta, &moments);
+        let statuses = boundary::statuses(specs, theta, &moments);
         let parameters = specs.iter().zip(theta).zip(&statuses);
         let parameters = parameters.map(|((spec, &value), &status)| {
             Parameter::new(spec.name.clone(), value, status, spec.note.clone())
@@ -131,7 +132,7 @@ impl Fit {
             target: None,
             seed: criterion.seed,
             stop,
-            iterations: climber.iterations,
+            iterations,
         })
     }
 

@@ -1,7 +1,8 @@
 //! A finished fit: its covariances, its error report and its table.
 
+pub(super) mod boundary;
 pub(super) mod covariance;
-pub(super) mod delta;
+mod delta;
 pub(super) mod fit;
 pub(super) mod free;
 pub(super) mod function;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use crate::data::Weighting;
-use crate::sml::search::stop::quoted;
+use crate::error::quoted;
 use crate::sml::{Covariance, Fit, Parameter, Status, Stop, Verdict};
 
 /// No column is padded beyond this: `format!` panics on a very large width.

@@ -87,7 +87,14 @@ impl<'a> Climber<'a> {
 
     /// The fit at the present point, unless a look around shows that it is no maximum.
     pub fn conclude(&self, criterion: &Criterion, stop: Stop, survey: &Survey) -> Result<Fit> {
-        let mut fit = Fit::new(criterion, self, stop, survey)?;
+        let mut fit = Fit::new(
+            criterion,
+            &self.specs,
+            &self.theta,
+            self.iterations,
+            stop,
+            survey,
+        )?;
         if fit.stop.is_converged()
             && let Some(stop) = self
                 .separation(criterion, &fit)

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::error::quoted;
+
 /// Why the search for the maximum ended.
 ///
 /// `gradient` is the scaled gradient √(g′(−H)⁻¹g): a bound, in standard errors, on how far a
@@ -105,12 +107,4 @@ impl fmt::Display for Stop {
             ),
         }
     }
-}
-
-pub(crate) fn quoted(names: &[String]) -> String {
-    names
-        .iter()
-        .map(|name| format!("`{name}`"))
-        .collect::<Vec<_>>()
-        .join(", ")
 }
