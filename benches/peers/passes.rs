@@ -11,6 +11,10 @@ use crate::timing::{duration, fastest, on_threads};
 
 const DRAWS: usize = 500;
 const PREDICTION_DRAWS: usize = 512;
+const PASSES: [&str; 2] = ["gradient", "Hessian"];
+/// The jobs take turns of a few runs, so that each meets the machine at its best.
+const TURNS: usize = 60;
+const RUNS: u64 = 3;
 
 pub fn passes() -> Result<String> {
     let mut passes = String::from(
@@ -30,11 +34,25 @@ pub fn passes() -> Result<String> {
                 "gradient" => criterion.value_and_gradient(&theta).map(drop),
                 _ => criterion.evaluate(&theta).map(drop),
             };
-            on_threads(threads, || fastest(201, run))
+            on_threads(threads, || fastest(RUNS, run))
         };
-        for pass in ["gradient", "Hessian"] {
-            let on = |threads| time(Draws::halton(DRAWS), pass, threads);
-            let (one, two) = (on(1)?, on(2)?);
+        let fitted = model.fitted(&fit)?.draws(PREDICTION_DRAWS);
+        // Halton draws on one core and on two, then as many Sobol draws as the prediction's.
+        let settings = [
+            (Draws::halton(DRAWS), 1),
+            (Draws::halton(DRAWS), 2),
+            (Draws::sobol(PREDICTION_DRAWS), 1),
+        ];
+        let (mut times, mut predict) = ([[f64::INFINITY; 3]; 2], f64::INFINITY);
+        for _ in 0..TURNS {
+            for (pass, times) in PASSES.into_iter().zip(&mut times) {
+                for ((draws, threads), least) in settings.into_iter().zip(times) {
+                    *least = least.min(time(draws, pass, threads)?);
+                }
+            }
+            predict = predict.min(on_threads(1, || fastest(RUNS, || fitted.predict()))?);
+        }
+        for (pass, [one, two, _]) in PASSES.into_iter().zip(times) {
             let each = one / (situations * DRAWS) as f64;
             writeln!(
                 passes,
@@ -46,15 +64,12 @@ pub fn passes() -> Result<String> {
                 arithmetic = limit::compare(each, situations as f64 / model.observations() as f64)?;
             }
         }
-        let fitted = model.fitted(&fit)?.draws(PREDICTION_DRAWS);
-        let predict = on_threads(1, || fastest(51, || fitted.predict()))?;
-        let over = |pass| time(Draws::sobol(PREDICTION_DRAWS), pass, 1).map(|time| predict / time);
         writeln!(
             predictions,
             "| {name} | {} | {:.2}× | {:.2}× |",
             duration(predict),
-            over("gradient")?,
-            over("Hessian")?
+            predict / times[0][2],
+            predict / times[1][2]
         )?;
     }
     Ok([passes, predictions, arithmetic].join("\n"))

@@ -74,8 +74,10 @@ fn row(out: &mut String, shape: Shape, choices: &str, survey: &Survey) -> Result
             .fit(&survey.model()?)
     };
     let (first, fit) = once(job)?;
-    let ours = settled(first, job)?;
+    let before = settled(first, job)?;
     let attempt = xlogit(shape, survey).inspect_err(|error| eprintln!("{error}"));
+    // The machine's speed drifts, so ours is timed on both sides of theirs.
+    let ours = (before * settled(once(job)?.0, job)?).sqrt();
     let (theirs, ratio) = match &attempt {
         Ok(peer) if peer.timed_out => (
             format!("stopped at {PEER_DEADLINE} s"),
