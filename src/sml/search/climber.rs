@@ -15,8 +15,8 @@ use crate::sml::{Criterion, Fit, ParameterSpec, Progress, Stage, Stop};
 /// The scaled gradient below which a fit under fixed draws has converged.
 const TOLERANCE: f64 = 1e-7;
 
-/// Below this scaled gradient, one step on the true Hessian does more than several on a borrowed one.
-const COASTING: f64 = 3e-4;
+/// The scaled gradient within which the Hessian hardly changes on the way to the maximum.
+const NEAR: f64 = 0.3;
 
 /// A step on a borrowed Hessian should divide the gradient by at least this.
 const CONTRACTION: f64 = 3.0;
@@ -136,27 +136,27 @@ impl<'a> Climber<'a> {
     }
 
     /// Climbs by gradients alone, if the latest Hessian can stand in for this criterion's. Gives the
-    /// stop if it should have met the limit.
-    fn coast(&mut self, criterion: &Criterion, limit: f64) -> Result<Option<Stop>> {
+    /// stop if it met the tolerance.
+    fn coast(
+        &mut self,
+        criterion: &Criterion,
+        tolerance: f64,
+        most: usize,
+    ) -> Result<Option<Stop>> {
         let hessian = self.hessian.take().filter(|_| !criterion.has_edges());
         let Some(updated) =
             hessian.and_then(|hessian| Updated::new(criterion, hessian, &self.specs))
         else {
             return Ok(None);
         };
-        let most = if criterion.adaptation.is_some() {
-            2 * FRESH_STEPS
-        } else {
-            4 + self.theta.len()
-        };
         let objective = |theta: &[f64]| updated.evaluate(theta);
         let stop = self.climb_on(
             criterion,
             &objective,
-            CONTRACTION * limit.max(COASTING),
+            tolerance,
             most.min(self.iterations_left() / 4),
         )?;
-        Ok(Some(stop).filter(|stop| stop.is_converged() && limit >= COASTING))
+        Ok(Some(stop).filter(Stop::is_converged))
     }
 
     fn climb_on(
@@ -229,25 +229,22 @@ impl<'a> Climber<'a> {
             0.005 * limit,
         ];
         let mut tolerances = &tolerances[..if criterion.has_edges() { 4 } else { 2 }];
-        // The second try borrows the Hessian of the survey that refused the first.
-        let mut coasts = 0..2;
+        // For a rough limit gradients suffice. A second try borrows the survey's own Hessian.
+        let mut coasts = 0..if limit > TOLERANCE { 2 } else { 0 };
+        if coasts.is_empty() {
+            self.coast(criterion, NEAR, self.theta.len())?;
+        }
         loop {
-            let stop = match coasts
-                .next()
-                .map(|_| self.coast(criterion, limit))
-                .transpose()?
-            {
-                Some(Some(stop)) => {
-                    self.make_positive(criterion);
-                    stop
-                }
-                _ => {
-                    let stop = match criterion.adaptation {
-                        Some(_) => self.climb_adapting(criterion, tolerances[0])?,
-                        None => self.climb_to_positive(criterion, tolerances[0])?,
-                    };
-                    (coasts, tolerances) = (0..0, &tolerances[1..]);
-                    stop
+            let coast = |_| self.coast(criterion, CONTRACTION * limit, 2 * FRESH_STEPS);
+            let stop = if let Some(stop) = coasts.next().map(coast).transpose()?.flatten() {
+                self.make_positive(criterion);
+                stop
+            } else {
+                let tolerance = tolerances[0];
+                (coasts, tolerances) = (0..0, &tolerances[1..]);
+                match criterion.adaptation {
+                    Some(_) => self.climb_adapting(criterion, tolerance)?,
+                    None => self.climb_to_positive(criterion, tolerance)?,
                 }
             };
             let survey = criterion.survey(self.theta.as_slice(), with_scatter)?;
@@ -306,6 +303,13 @@ impl<'a> Climber<'a> {
                     .for_each(|column| signs::bound_lone_spread(&mut self.specs, column));
             } else if gradient <= tolerance {
                 return Ok(stop);
+            } else if gradient <= NEAR && tolerance > TOLERANCE {
+                // A Hessian from this far off errs by about a tenth of that share, as does its step.
+                let stop = self.coast(criterion, TOLERANCE / (0.2 * gradient), FRESH_STEPS)?;
+                negated = self.make_positive(criterion);
+                if let Some(stop) = stop.filter(|_| negated.is_empty()) {
+                    return Ok(stop);
+                }
             }
         }
         loop {

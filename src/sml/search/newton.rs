@@ -247,7 +247,9 @@ impl Newton<'_> {
         let gradient = self.quadratic.scaled_gradient();
         let fell_fast =
             self.previous_gradient.is_finite() && gradient < 0.1 * self.previous_gradient;
-        if fell_fast || gradient > 0.01 || gradient == 0.0 {
+        // A rough search that took no step has seen no slow fall, and a closer look will follow it.
+        let is_untried = self.previous_gradient.is_infinite() && self.search.tolerance > 1e-6;
+        if fell_fast || is_untried || gradient > 0.01 || gradient == 0.0 {
             return None;
         }
         let step = self.quadratic.step(f64::INFINITY) / gradient;
